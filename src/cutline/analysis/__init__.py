@@ -1,0 +1,1 @@
+"""evaluate, choose and compare, and their results."""

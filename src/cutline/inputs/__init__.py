@@ -1,0 +1,1 @@
+"""Any array-like to checked NumPy arrays, and labels to integer codes."""

@@ -1,0 +1,1 @@
+"""Count and sort at the speed of the hardware."""

@@ -1,0 +1,1 @@
+"""Where rows come from: memory, files or a cluster. Knows no formula."""

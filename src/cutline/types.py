@@ -1,0 +1,14 @@
+"""Names for the array types that cross module boundaries."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Bools: TypeAlias = np.ndarray[Any, np.dtype[np.bool]]
+Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+Ints: TypeAlias = np.ndarray[Any, np.dtype[np.integer[Any]]]
+
+Label: TypeAlias = bool | int | float | str
+Values: TypeAlias = Any
+"""One number or an array of them: formulas serve both."""

@@ -1,0 +1,1 @@
+"""Intervals, guarantees and paired tests."""
