@@ -1,8 +1,20 @@
 """Labels as integer codes."""
 
-from typing import NamedTuple
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from cutline.types import Ints, Label
+import numpy as np
+
+from cutline.errors import InputError
+from cutline.inputs.arrays import as_column, is_missing, library_of
+from cutline.kernels.coding import code_type, factorize, narrow
+from cutline.kernels.counting import count_table
+from cutline.types import Array, Bools, Ints, Label
+
+_FEW = 256
+"""Up to this many rows, a dictionary codes text faster than hashing it in NumPy."""
 
 
 class Labels(NamedTuple):
@@ -13,3 +25,128 @@ class Labels(NamedTuple):
 
     codes: Ints
     values: list[Label]
+
+    def present(self) -> list[Label]:
+        """The values that some row has. No row may be missing."""
+        if len(self.values) == 2:
+            ones = np.count_nonzero(self.codes)
+            counts: Iterable[int] = (len(self.codes) - ones, ones)
+        else:
+            counts = count_table([self.codes], [len(self.values)]).tolist()
+        return list(itertools.compress(self.values, counts))
+
+    def recode(self, code_of: Mapping[Label, int]) -> Ints:
+        """The rows under other codes. A missing row, or a value not in `code_of`, gets -1."""
+        table = [code_of.get(value, -1) for value in self.values]
+        if table == list(range(len(table))):
+            return self.codes
+        return np.array([*table, -1], code_type(max(table) + 1)).take(self.codes)
+
+    def among(self, wanted: Iterable[Label]) -> Bools:
+        """Which rows have one of the `wanted` labels."""
+        chosen = set(wanted)
+        rows = np.zeros(len(self.codes), np.bool)
+        for code, value in enumerate(self.values):
+            if value in chosen:
+                rows |= self.codes == code
+        return rows
+
+
+def encode(values: Any, name: str) -> Labels:
+    """Code a column of numbers, booleans or text. Whole floats become ints: 1.0 is 1."""
+    if isinstance(values, Labels):
+        return values
+    if type(values) is not np.ndarray:
+        if isinstance(values, list | tuple) and values and isinstance(values[0], str):
+            return _encode_objects(values, name)
+        if coded := _native_codes(values):
+            return _tidied(*coded, name)
+    array = as_column(values, name)
+    if array.dtype.kind == "b":
+        return Labels(array.view(np.int8), [False, True])
+    if array.dtype.kind == "f":
+        array = _whole_numbers(array)
+    if array.dtype.kind in "iu" and (narrowed := narrow(array)):
+        return Labels(narrowed[0], list(narrowed[1]))
+    if array.dtype.kind in "OT" or len(array) <= _FEW:
+        return _encode_objects(array.tolist(), name)
+    codes, distinct = factorize(array)
+    if array.dtype.kind in "iuU":
+        return Labels(codes, distinct.tolist())
+    return _tidied(codes, distinct.tolist(), name)
+
+
+def plain_label(value: Any) -> Any:
+    """A label as a built-in Python value."""
+    if isinstance(value, np.generic) or library_of(value) == "torch":
+        value = value.item()
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else value
+
+
+def in_order(labels: Iterable[Label]) -> list[Label]:
+    """Numbers first, then text, each ascending."""
+    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+
+
+def _whole_numbers(array: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        whole = array.astype(np.int32)
+    return whole if (whole == array).all() else array
+
+
+def _native_codes(values: Any) -> tuple[Ints, list[Any]] | None:
+    """Let a data-frame library code its own text, which never has to become Python strings."""
+    library = library_of(values)
+    if library == "pandas" and values.ndim == 1:
+        column = getattr(values, "array", values)
+        if values.dtype.name == "category":
+            return column.codes, column.categories.tolist()
+        if values.dtype.kind in "OU":
+            try:
+                codes, distinct = column.factorize()
+            except TypeError:
+                return None
+            return codes, distinct.tolist()
+    if library == "polars" and str(getattr(values, "dtype", "")).startswith(("Str", "Cat", "Enum")):
+        import polars
+
+        names = values.unique().drop_nulls().cast(polars.String)
+        physical = values.cast(polars.Enum(names)).to_physical()
+        return physical.cast(polars.Int32).fill_null(-1).to_numpy(), names.to_list()
+    if library == "pyarrow" and "string" in str(getattr(values, "type", "")):
+        whole = values.combine_chunks() if hasattr(values, "chunks") else values
+        coded = whole.dictionary_encode()
+        return coded.indices.cast("int32").fill_null(-1).to_numpy(), coded.dictionary.to_pylist()
+    return None
+
+
+def _encode_objects(values: Sequence[Any], name: str) -> Labels:
+    code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
+    try:
+        codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(values))
+    except TypeError:
+        raise InputError(f"{name} holds lists or the like. Pass one label per row.") from None
+    return _tidied(codes, list(code_of), name)
+
+
+def _tidied(codes: Ints, values: list[Any], name: str) -> Labels:
+    """Make the values plain, merge those that are then equal, and mark the missing ones."""
+    code_of: dict[Label, int] = {}
+    table = []
+    for value in values:
+        if type(value) is not str:
+            if is_missing(value):
+                table.append(-1)
+                continue
+            value = plain_label(value)
+            if not isinstance(value, int | float | str):
+                raise InputError(
+                    f"{name} holds {value!r}. Convert its labels to numbers, booleans or text."
+                )
+        table.append(code_of.setdefault(value, len(code_of)))
+    narrowest = code_type(len(code_of))
+    if len(code_of) == len(values):
+        return Labels(codes.astype(narrowest, copy=False), list(code_of))
+    return Labels(np.array([*table, -1], narrowest).take(codes), list(code_of))

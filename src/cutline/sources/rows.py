@@ -1,0 +1,76 @@
+"""Checked rows, in the one form that analyses read."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from cutline.summaries.parts import Parts
+from cutline.types import Array, Floats, Ints, Label
+
+Task = Literal["binary", "multiclass", "multilabel"]
+
+
+class Output(NamedTuple):
+    """What one model said: scores, labels or both."""
+
+    score: Array | None
+    """One per row in a binary task, otherwise of the shape (classes, rows). Never NaN."""
+    predicted: Array | None
+    """In the same form as `Rows.truth`."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A batch of rows, with every model's output paired to its truth."""
+
+    truth: Array
+    """Binary: is the row positive? Multiclass: its class's code. Multilabel: (classes, rows)."""
+    outputs: tuple[Output, ...]
+    weight: Floats | None = None
+    """Each row's weight in the population, with any declared sampling multiplied in."""
+    unit: Ints | None = None
+    """Codes from 0 up."""
+    groups: dict[str, Ints] = field(default_factory=dict)
+    """For each `by` column, codes into `Layout.slices`."""
+    amounts: dict[str, Floats] = field(default_factory=dict)
+    """Further checked columns, such as costs."""
+
+
+class Model(NamedTuple):
+    """What is known of one model's output before any of it is analysed."""
+
+    name: str
+    score_range: tuple[float, float] | None
+    """The lowest and highest score, or None if the model gave only labels."""
+    has_labels: bool
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the codes in `Rows` mean, and the facts that hold for all batches together."""
+
+    task: Task
+    classes: tuple[Label, ...]
+    """In a binary task, the negative class and then the positive one."""
+    models: tuple[Model, ...]
+    rows: int
+    positive_rows: int = 0
+    """In a binary task, how many of the rows are positive, whatever they weigh."""
+    dropped: int = 0
+    """Rows left out by `drop_missing`."""
+    slices: dict[str, list[str]] = field(default_factory=dict)
+    """For each `by` column, the name of each slice. Every slice has a row."""
+    weighted: bool = False
+    """Whether weights were given, apart from sampling."""
+    negatives_kept: float | None = None
+    """The sampling rate that was declared, or that a declared prevalence implies."""
+    units: int | None = None
+    source: str = ""
+    """The file or files, for a title."""
+    notes: tuple[str, ...] = ()
+
+
+class Dataset(NamedTuple):
+    layout: Layout
+    parts: Parts[Rows]
+    whole: Rows | None
+    """All the rows as one batch, where they are in this process's memory."""

@@ -1,0 +1,51 @@
+"""A sparse table of rows by their codes: the arrays behind a confusion matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cutline.kernels.counting import count_cells
+from cutline.types import Array, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Crosstab:
+    """The occupied cells, in row-major order. Without weights the three totals are one array."""
+
+    shape: tuple[int, ...]
+    index: tuple[Ints, ...]
+    rows: Ints
+    weight: Array
+    squares: Array
+
+    @classmethod
+    def of(cls, codes: Sequence[Array], shape: Sequence[int], weight: Floats | None = None) -> Self:
+        weights = [None] if weight is None else [None, weight, weight**2]
+        index, (rows, *sums) = count_cells(codes, shape, weights)
+        return cls(tuple(shape), index, rows, *(sums or (rows, rows)))
+
+    @classmethod
+    def merged(cls, tables: Sequence[Self]) -> Self:
+        """The table of all their rows. They share one shape."""
+        shape = tables[0].shape
+        codes = [np.concatenate(axis) for axis in zip(*(t.index for t in tables), strict=True)]
+        names = ["rows", "weight", "squares"] if any(t.weighted for t in tables) else ["rows"]
+        amounts = [np.concatenate([getattr(table, name) for table in tables]) for name in names]
+        index, (rows, *sums) = count_cells(codes, shape, amounts)
+        rows = rows.astype(np.int64)
+        return cls(shape, index, rows, *(sums or (rows, rows)))
+
+    def __add__(self, other: Self) -> Self:
+        return self.merged([self, other])
+
+    @property
+    def weighted(self) -> bool:
+        return self.weight.dtype.kind == "f"
+
+    def dense(self, totals: Array) -> Array:
+        """`rows`, `weight` or `squares` as a full array."""
+        table = np.zeros(self.shape, totals.dtype)
+        table[self.index] = totals
+        return table

@@ -1,0 +1,72 @@
+"""Data in parts, wherever they are kept.
+
+Analyses only map functions over parts and combine the small results. That is why one piece of
+code serves arrays in memory, files larger than memory, and a cluster.
+"""
+
+import functools
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+
+from cutline.kernels.ordering import falling_order
+from cutline.types import Array
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+Columns: TypeAlias = dict[str, Array]
+"""Numeric or boolean arrays of one length. One is "score", and one may be "group"."""
+
+
+class Parts(ABC, Generic[T]):
+    """A sequence of values that need not fit in memory together. It can be read many times."""
+
+    @abstractmethod
+    def map(self, function: Callable[..., U], *each: Sequence[Any]) -> "Parts[U]":
+        """`function(part, *arguments)` for every part; `each` holds one argument per part."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[T]:
+        """The parts in order, one at a time."""
+
+    @abstractmethod
+    def ordered(self: "Parts[Columns]") -> "Parts[Columns]":
+        """The same rows by rising group, then falling score, in new parts of which none is empty.
+
+        A run of tied rows may be cut across parts, so that no part has to be large.
+        """
+
+    def collect(self) -> list[T]:
+        """All the parts. They must be small."""
+        return list(self)
+
+    def total(self) -> T:
+        """The sum of the parts."""
+        return functools.reduce(operator.add, self)
+
+
+class InMemory(Parts[T]):
+    def __init__(self, parts: Sequence[T]) -> None:
+        self._parts = parts
+
+    def map(self, function: Callable[..., U], *each: Sequence[Any]) -> "InMemory[U]":
+        return InMemory([function(*call) for call in zip(self._parts, *each, strict=True)])
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._parts)
+
+    def ordered(self: "Parts[Columns]") -> "InMemory[Columns]":
+        return InMemory([in_score_order(self.collect())])
+
+
+def in_score_order(tables: Sequence[Columns]) -> Columns:
+    """The rows of all the tables as one, by rising group and then by falling score."""
+    whole = tables[0]
+    if len(tables) > 1:
+        whole = {name: np.concatenate([table[name] for table in tables]) for name in whole}
+    order = falling_order(whole["score"], whole.get("group"))
+    return {name: column.take(order) for name, column in whole.items()}

@@ -1,0 +1,86 @@
+"""The positives and negatives at each distinct score: the arrays behind a curve."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cutline.kernels.ordering import block_starts, falling_order
+from cutline.kernels.sweeping import count_by_score
+from cutline.types import Array, Bools, Floats, Ints
+
+
+class Tally(NamedTuple):
+    """One entry per block of tied scores, by rising group and then by falling score."""
+
+    score: Array
+    positives: Array
+    negatives: Array
+    positive_squares: Array | None = None
+    """Sums of squared weights, which variances need. None where every weight is 1."""
+    negative_squares: Array | None = None
+    group: Ints | None = None
+
+    @classmethod
+    def of(
+        cls, truth: Bools, score: Array, weight: Floats | None = None, group: Ints | None = None
+    ) -> Self:
+        """Reduce rows. One that weighs nothing leaves no trace, not even a threshold."""
+        if weight is None and group is None:
+            return cls(*count_by_score(truth, score))
+        order = falling_order(score, group)
+        if weight is not None and not weight.all():
+            order = order[weight[order] > 0]
+        columns = (truth, score, weight, group)
+        return cls.by_row(*(_taken(column, order) for column in columns)).collapsed()
+
+    @classmethod
+    def by_row(cls, truth: Bools, score: Array, weight: Floats | None, group: Ints | None) -> Self:
+        """One entry per row, for rows that are already in order."""
+        positives = truth.astype(np.int64) if weight is None else weight * truth
+        if weight is None:
+            return cls(score, positives, 1 - positives, group=group)
+        negatives = weight - positives
+        return cls(score, positives, negatives, positives**2, negatives**2, group)
+
+    @classmethod
+    def merged(cls, tallies: Sequence[Self]) -> Self:
+        """The tally of all their rows."""
+        if len(tallies) == 1:
+            return tallies[0]
+        if any(tally.positive_squares is not None for tally in tallies):
+            tallies = [tally.with_amounts([*tally[1:3], *tally.squares]) for tally in tallies]
+        columns = zip(*tallies, strict=True)
+        joined = cls._make(None if parts[0] is None else np.concatenate(parts) for parts in columns)
+        return joined.take(falling_order(joined.score, joined.group)).collapsed()
+
+    @property
+    def squares(self) -> tuple[Array, Array]:
+        if self.positive_squares is None or self.negative_squares is None:
+            return self.positives, self.negatives
+        return self.positive_squares, self.negative_squares
+
+    @property
+    def amounts(self) -> list[Array]:
+        """The columns that add up."""
+        return [column for column in self[1:5] if column is not None]
+
+    def with_amounts(self, amounts: Sequence[Array]) -> Self:
+        return self._replace(**dict(zip(self._fields[1:], amounts, strict=False)))
+
+    def take(self, blocks: Ints | slice) -> Self:
+        return self._make(_taken(column, blocks) for column in self)
+
+    def collapsed(self) -> Self:
+        """With neighbouring entries that tie made into one."""
+        starts = block_starts(self.score, self.group)
+        return self if len(starts) == len(self.score) else self.pooled(starts, starts)
+
+    def pooled(self, starts: Ints, named_by: Ints) -> Self:
+        """With each run from one start to the next made into one, under a score from within it."""
+        keys = self._replace(score=self.score[named_by], group=_taken(self.group, named_by))
+        return keys.with_amounts([np.add.reduceat(column, starts) for column in self.amounts])
+
+
+def _taken(column: Array | None, rows: Ints | slice) -> Array:
+    return None if column is None else column[rows]  # type: ignore[return-value]
