@@ -1,0 +1,176 @@
+"""Python values to columns. What a cell means is decided here, for every format."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from cutline.inputs.labels import Labels
+from cutline.inputs.tags import Tags
+from cutline.sources.files.reader import Batch, CellError, Column, Field, Kind
+from cutline.types import Array, Bools, Floats, Ints, Label
+
+MISSING_NUMBERS = ("", "na", "n/a", "#n/a", "?", "null")
+MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_WHOLE_WITH_COMMA = re.compile(r"[-+]?\d+,0+")
+
+
+def to_column(cells: Sequence[Any], field: Field) -> Column:
+    """Read text, numbers, booleans, lists or None as the field's kind."""
+    if field.kind is Kind.NUMBER:
+        return to_numbers(cells, field)
+    if field.kind is Kind.TAGS:
+        return _to_tags(cells, field)
+    if field.kind is Kind.ID:
+        return np.array(_each(_to_id, cells, field), dtype=object)
+    return _to_labels(cells, field)
+
+
+def to_numbers(cells: Sequence[Any], field: Field) -> Floats:
+    """The float64 nearest to each cell, or NaN where it is missing."""
+    if not field.decimal_comma:
+        try:
+            return np.fromiter(map(float, cells), np.float64, len(cells))
+        except (TypeError, ValueError, OverflowError):
+            pass
+    return np.array(_each(lambda cell: _to_number(cell, field.decimal_comma), cells, field))
+
+
+def _each(convert: Callable[[Any], Any], cells: Sequence[Any], field: Field) -> list[Any]:
+    """Convert every cell. A `ValueError` holds the rest of the sentence about a bad one."""
+    converted: list[Any] = []
+    try:
+        for cell in cells:
+            converted.append(convert(cell))
+    except ValueError as error:
+        raise CellError(field, len(converted), cell, str(error)) from None
+    return converted
+
+
+def _to_number(cell: object, decimal_comma: bool) -> float:
+    if isinstance(cell, bool):
+        return float(cell)
+    text = "" if cell is None else str(cell).strip()
+    if text.lower() in MISSING_NUMBERS:
+        return math.nan
+    if ("." if decimal_comma else ",") in text and MAYBE_THOUSANDS.fullmatch(text):
+        raise ValueError(
+            "where the mark may separate thousands or decimals. Save the numbers with one kind "
+            "of decimal mark and no thousands separator."
+        )
+    try:
+        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        raise ValueError(
+            "which is not a plain number. Write it with no words, units or thousands separators, "
+            "or remove the row."
+        ) from None
+
+
+def _to_label(cell: object) -> Label | None:
+    if isinstance(cell, str):
+        return cell.strip() or None
+    if isinstance(cell, list | dict):
+        raise ValueError("where a single value is needed. Choose another column.")
+    if isinstance(cell, float) and math.isnan(cell):
+        return None
+    return cell if isinstance(cell, int | float | None) else str(cell)
+
+
+def _to_id(cell: object) -> str | None:
+    label = _to_label(cell)
+    # Workbooks hold every number as a float, and pandas does so beside a missing id.
+    if isinstance(label, float) and label.is_integer():
+        return str(int(Decimal(repr(label))))
+    return None if label is None else str(label)
+
+
+def _to_list(cell: object) -> list[Any]:
+    if cell is None or isinstance(cell, list):
+        return [_to_label(tag) for tag in cell or ()]
+    raise ValueError("where a list of tags is needed. Write it as a list.")
+
+
+def _to_tags(cells: Sequence[Any], field: Field) -> Tags:
+    lists = _each(_to_list, cells, field)
+    offsets = np.cumsum([0, *map(len, lists)])
+    return Tags(offsets, _to_labels(list(chain.from_iterable(lists)), field))
+
+
+def _to_labels(cells: Sequence[Any], field: Field) -> Labels:
+    try:
+        codes, distinct = factorize(cells)
+    except TypeError:  # A list or a mapping is among them: this finds it.
+        codes, distinct = factorize(_each(_to_label, cells, field))
+    return tidy_labels(codes, distinct, field)
+
+
+def factorize(cells: Sequence[Any]) -> tuple[Ints, list[Any]]:
+    """Each cell's place among the distinct cells, and those."""
+    places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+    codes = np.fromiter(map(places.__getitem__, cells), _code_type(len(places)), len(cells))
+    return codes, list(places)
+
+
+def tidy_labels(codes: Ints, distinct: list[Any], field: Field) -> Labels:
+    """Trim the distinct cells, merge those that become equal, and mark the empty as missing."""
+    try:
+        labels = _each(_to_label, distinct, field)
+    except CellError as error:
+        error.row = int(np.argmax(codes == error.row))
+        raise
+    if field.decimal_comma:
+        labels = [
+            text.replace(",", ".") if text and _WHOLE_WITH_COMMA.fullmatch(text) else text
+            for text in labels
+        ]
+    values = [label for label in dict.fromkeys(labels) if label is not None]
+    code_type = _code_type(len(values))
+    if len(values) == len(labels):
+        return Labels(codes.astype(code_type, copy=False), values)
+    places = {value: place for place, value in enumerate(values)}
+    return Labels(np.array([places.get(label, -1) for label in labels], code_type)[codes], values)
+
+
+def _code_type(values: int) -> np.dtype[Any]:
+    return np.min_scalar_type(-values - 1)
+
+
+def _one_per_row(column: Column) -> Array:
+    if isinstance(column, Tags):
+        return column.offsets[1:]
+    return column.codes if isinstance(column, Labels) else column
+
+
+def count_rows(batch: Batch) -> int:
+    return len(_one_per_row(batch[0]))
+
+
+def slice_rows(column: Column, start: int, stop: int) -> Column:
+    if isinstance(column, Tags):
+        offsets = column.offsets[start : stop + 1]
+        codes, values = column.labels
+        return Tags(offsets - offsets[0], Labels(codes[offsets[0] : offsets[-1]], values))
+    if isinstance(column, Labels):
+        return Labels(column.codes[start:stop], column.values)
+    return column[start:stop]
+
+
+def repeat_cell(cell: str, field: Field, rows: int) -> Column:
+    column = to_column([cell], field)
+    repeated = _one_per_row(column).repeat(rows)
+    return Labels(repeated, column.values) if isinstance(column, Labels) else repeated
+
+
+def is_missing(column: Column) -> Bools:
+    cells = _one_per_row(column)
+    missing: Bools
+    if isinstance(column, Labels):
+        missing = cells < 0
+    else:
+        missing = ~cells.astype(bool) if cells.dtype == object else np.isnan(cells)
+    return missing

@@ -1,0 +1,121 @@
+"""Streaming scans by DuckDB, with its unsafe defaults turned off."""
+
+import glob
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from cutline.sources.files import arrow
+from cutline.sources.files.cells import to_numbers
+from cutline.sources.files.reader import Batch, CellError, Column, Field
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_MEMORY_PER_THREAD = 64 << 20
+_LEAST_MEMORY = 2 * _MEMORY_PER_THREAD
+
+
+class ScanError(Exception):
+    """DuckDB gave up. Its words are not for users: each format finds the cause itself."""
+
+
+class Selection(NamedTuple):
+    """SQL expressions, and the function that makes one column of their arrays."""
+
+    expressions: list[str]
+    convert: Callable[..., Column]
+
+
+def select_as_is(expression: str, field: Field) -> Selection:
+    return Selection([expression], partial(arrow.view_to_column, field=field))
+
+
+def select_number(
+    text: str, field: Field, *, plain: str | None = None, decode: Callable[[str], Any] = str
+) -> Selection:
+    """Numbers from text. DuckDB parses what is `plain` and leaves the rest to `to_numbers`."""
+    number = f"TRY_CAST({plain or text} AS DOUBLE)"
+
+    def convert(parsed: arrow.View, leftover: arrow.View) -> Column:
+        numbers = arrow.numbers(parsed)
+        if leftover.null_count < len(leftover):
+            rows = np.flatnonzero(arrow.present(leftover))
+            try:
+                numbers[rows] = to_numbers(list(map(decode, arrow.cells(leftover, rows))), field)
+            except CellError as error:
+                error.row = int(rows[error.row])
+                raise
+        return numbers
+
+    return Selection([number, f"CASE WHEN {{0}} IS NULL THEN {text} END"], convert)
+
+
+def scan(source: str, selections: Sequence[Selection], memory_limit: int) -> Iterator[Batch]:
+    """The selections from the SQL `source`, in its order.
+
+    In a selection's later expressions, `{0}` stands for the result of its first.
+    """
+    import nanoarrow
+
+    expressions = [
+        f"{expression.format(f'result{place}_0')} AS result{place}_{part}"
+        for place, selection in enumerate(selections)
+        for part, expression in enumerate(selection.expressions)
+    ]
+    with connect(memory_limit) as connection:
+        query = connection.sql(f"SELECT {', '.join(expressions)} FROM {source}")
+        with nanoarrow.c_array_stream(query) as stream:
+            for array in filter(len, _arrays(stream)):
+                views = iter(array.view().children)
+                yield [convert(*(next(views) for _ in parts)) for parts, convert in selections]
+
+
+def _arrays(stream: Any) -> Iterator[Any]:
+    try:
+        yield from stream
+    except (RuntimeError, UnicodeDecodeError) as error:  # The message may quote bad bytes.
+        raise ScanError(str(error)) from error
+
+
+@contextmanager
+def connect(memory_limit: int = _LEAST_MEMORY) -> Iterator["DuckDBPyConnection"]:
+    """A database that downloads nothing, writes nothing and keeps no file in memory."""
+    import duckdb
+
+    memory = max(memory_limit, _LEAST_MEMORY)
+    config: dict[str, Any] = {
+        "autoinstall_known_extensions": "false",
+        "autoload_known_extensions": "false",
+        "enable_external_file_cache": "false",
+        "temp_directory": "",
+        "memory_limit": f"{memory}B",
+    }
+    if (threads := memory // _MEMORY_PER_THREAD) < (os.cpu_count() or 1):
+        config["threads"] = str(threads)
+    try:
+        with duckdb.connect(config=config) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            yield connection
+    except (duckdb.Error, UnicodeDecodeError) as error:
+        raise ScanError(str(error)) from error
+
+
+def literal(text: str) -> str:
+    """Text as SQL. Bound parameters would make DuckDB import pandas."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def path_literal(path: Path) -> str:
+    """A path that DuckDB takes as it is, and not as a pattern or a URL."""
+    return literal(glob.escape(str(path.absolute())))
+
+
+def aliases(count: int) -> str:
+    """Name a source's columns c0, c1 and so on, so that users' names stay out of queries."""
+    return f"AS file({', '.join(f'c{place}' for place in range(count))})"

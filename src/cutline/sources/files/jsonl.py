@@ -1,0 +1,114 @@
+"""JSON Lines: one object to a line."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from cutline.errors import InputError
+from cutline.sources.files import arrow, engine
+from cutline.sources.files.cells import count_rows, tidy_labels, to_column
+from cutline.sources.files.header import refuse_repeated_names
+from cutline.sources.files.reader import Batch, Column, Field, Kind, Request
+from cutline.sources.files.text import TextFile, plain_text
+
+_PYTHON_BATCH_ROWS = 1 << 15
+
+
+@dataclass(frozen=True)
+class JsonLines:
+    """As with CSV, Python reads small files and takes over where DuckDB gives up."""
+
+    file: TextFile
+    keys: list[str]
+    list_columns: set[str]
+    estimated_rows: int
+
+    @classmethod
+    def open(cls, file: TextFile, head: list[str]) -> "JsonLines":
+        objects = list(_objects(head, file.name))
+        keys = list(dict.fromkeys(key for row in objects for key in row))
+        refuse_repeated_names([key.strip() for key in keys], file.name)
+        lists = {key.strip() for row in objects for key in row if isinstance(row[key], list)}
+        return cls(file, keys, lists, file.estimate_lines(head))
+
+    @property
+    def header(self) -> list[str]:
+        return [key.strip() for key in self.keys]
+
+    def locate(self, row: int) -> str:
+        lines = (line for line, text in enumerate(self.file.lines(), 1) if text.strip())
+        return f"line {next(islice(lines, row, None))}"
+
+    def read(self, request: Request) -> Iterator[Batch]:
+        rows_done = 0
+        if not self.file.is_small():
+            try:
+                for batch in self._read_with_duckdb(request):
+                    yield batch
+                    rows_done += count_rows(batch)
+                return
+            except engine.ScanError:
+                pass
+        keys = [self.keys[field.place] for field in request.fields]
+        objects = islice(_objects(self.file.lines(), self.file.name), rows_done, None)
+        rows = ([row.get(key) for key in keys] for row in objects)
+        while some := list(islice(rows, _PYTHON_BATCH_ROWS)):
+            yield list(map(to_column, zip(*some, strict=True), request.fields))
+
+    def _read_with_duckdb(self, request: Request) -> Iterator[Batch]:
+        places = sorted({field.place for field in request.fields})
+        # Cells stay JSON text: a type guessed from the first rows would round the later ones.
+        columns = ", ".join(f"{engine.literal(self.keys[place])}: 'JSON'" for place in places)
+        selections = [_select(f"c{places.index(field.place)}", field) for field in request.fields]
+        with plain_text(self.file, request.scratch) as plain:
+            source = f"""read_json(
+                {engine.path_literal(plain.path)}, columns = {{{columns}}},
+                format = 'newline_delimited', records = true, hive_partitioning = false,
+                compression = 'uncompressed') {engine.aliases(len(places))}"""
+            yield from engine.scan(source, selections, request.memory_limit)
+
+
+def _select(cell: str, field: Field) -> engine.Selection:
+    text = f"{cell}::VARCHAR"
+    if field.kind is Kind.NUMBER:
+        return engine.select_number(text, field, decode=json.loads)
+
+    def convert(view: arrow.View) -> Column:
+        if field.kind is Kind.LABEL:
+            codes, texts = arrow.distinct_cells(view)
+            return tidy_labels(codes, _decode_all(texts), field)
+        return to_column(_decode_all(arrow.cells(view)), field)
+
+    return engine.Selection([text], convert)
+
+
+def _decode_all(texts: Iterable[str | None]) -> list[Any]:
+    try:
+        return list(json.loads(f"[{','.join(text or 'null' for text in texts)}]"))
+    except ValueError as error:  # DuckDB lets through a few things that are not JSON.
+        raise engine.ScanError(str(error)) from error
+
+
+def _objects(lines: Iterable[str], name: str) -> Iterator[dict[str, Any]]:
+    def to_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        row = dict(pairs)
+        if len(row) < len(pairs):
+            refuse_repeated_names([key for key, _ in pairs], f"line {line} of {name}")
+        return row
+
+    decode = json.JSONDecoder(object_pairs_hook=to_dict).decode
+    for line, text in enumerate(lines, 1):
+        if not text.strip():
+            continue
+        try:
+            row = decode(text)
+        except json.JSONDecodeError:
+            row = None
+        if not isinstance(row, dict):
+            raise InputError(
+                f"Line {line} of {name} is not one whole JSON object. Write one object to a "
+                "line, with no list around them. If the file is cut off, export it again."
+            )
+        yield row

@@ -1,0 +1,102 @@
+"""Which files are meant, and what their paths say."""
+
+import glob
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+from urllib.parse import unquote
+
+from cutline.errors import InputError
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+STANDARD_INPUT = "standard input"
+_NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
+
+
+def find_files(source: AnyPath | Sequence[AnyPath]) -> list[Path]:
+    """The files in a path, folder or pattern, sorted; for several, each in the order given."""
+    sources = [source] if isinstance(source, str | os.PathLike) else source
+    if not sources:
+        raise InputError("The list of files is empty. Give at least one file.")
+    found: dict[Path, Path] = {}
+    for one in sources:
+        for path in _expand(os.fspath(one)):
+            real = path.resolve()
+            if real in found:
+                raise InputError(
+                    f"The file {str(path)!r} is given twice, so its rows would count double. "
+                    "Give each file once."
+                )
+            found[real] = path
+    return list(found.values())
+
+
+def _expand(source: str) -> list[Path]:
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises on "~$book.xlsx"
+    with os_errors(source):
+        if source and path.exists():
+            files = list(_files_in(path))
+        else:
+            pattern = str(path) if source else ""
+            matches = map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207 - may be absolute
+            # A set, because "**" matches both a folder and what it holds.
+            files = list({file for one in matches if _is_data(one) for file in _files_in(one)})
+    if not files:
+        raise InputError(f"No file was found at {source!r}. Check the path and its spelling.")
+    return sorted(files)
+
+
+def _files_in(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
+    for child in filter(_is_data, path.iterdir()):
+        yield from _files_in(child)
+
+
+def _is_data(path: Path) -> bool:
+    """False for hidden files, Spark's _SUCCESS and Excel's lock files."""
+    is_partition = "=" in path.name and path.name.startswith("_")
+    return is_partition or not path.name.startswith((".", "_", "~$"))
+
+
+def spool_stdin(folder: Path) -> Path:
+    """Copy standard input into `folder`, since files are read more than once."""
+    path = folder / STANDARD_INPUT
+    with os_errors(STANDARD_INPUT), path.open("wb") as copy:
+        shutil.copyfileobj(sys.stdin.buffer, copy)
+    return path
+
+
+def display_name(path: Path) -> str:
+    """What messages call the file."""
+    if path.name == STANDARD_INPUT:
+        return STANDARD_INPUT
+    return str(path) if str(path).isprintable() else repr(str(path))
+
+
+def folder_columns(path: Path) -> dict[str, str]:
+    """The columns that folders such as `country=XX/` stand for."""
+    pairs = (folder.partition("=") for folder in path.parent.parts)
+    return {
+        unquote(name): "" if value == _NULL_FOLDER else unquote(value)
+        for name, equals, value in pairs
+        if name and equals
+    }
+
+
+@contextmanager
+def os_errors(name: str) -> Iterator[None]:
+    """Report a missing permission or a full disk against the file being read."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {name}: {error.strerror or error}. Check its path and permissions, "
+            "and that the temporary folder has room."
+        ) from error

@@ -1,0 +1,72 @@
+"""What the reader of each format is asked for, and what it gives."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple, Protocol, TypeAlias
+
+from cutline.inputs.labels import Labels
+from cutline.inputs.tags import Tags
+from cutline.types import Array
+
+Column: TypeAlias = Array | Labels | Tags
+Batch: TypeAlias = list[Column]
+Needed: TypeAlias = Sequence[Sequence[str]]
+"""Groups of acceptable column names. A header holds one name of each group."""
+
+
+class Kind(Enum):
+    """How to read a column."""
+
+    NUMBER = auto()
+    """An array of numbers, with NaN where one is missing."""
+    LABEL = auto()
+    """`Labels`: trimmed text as it is spelled, or a typed format's own values."""
+    TAGS = auto()
+    """`Tags`, from a column of lists. A null list has no tags."""
+    ID = auto()
+    """An object array of trimmed text, with None where it is empty."""
+
+
+class Field(NamedTuple):
+    """A wanted column, with its place in the file's header."""
+
+    name: str
+    place: int
+    kind: Kind
+    decimal_comma: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """One pass over a file. Only Parquet is asked for some of its `rows`."""
+
+    fields: list[Field]
+    memory_limit: int
+    scratch: Callable[[], Path]
+    rows: range | None = None
+
+
+class Reader(Protocol):
+    """A file whose head has been read."""
+
+    @property
+    def header(self) -> list[str]:
+        """The trimmed name of every column, empty where it has none."""
+
+    @property
+    def estimated_rows(self) -> int: ...
+
+    def read(self, request: Request) -> Iterator[Batch]:
+        """The fields, in file order, in batches that are never empty."""
+
+    def locate(self, row: int) -> str:
+        """Where a person finds that row: "line 12" or "row 12"."""
+
+
+class CellError(Exception):
+    """A cell cannot be read. `row` counts from its batch's start, so the table words the error."""
+
+    def __init__(self, field: Field, row: int, value: object, problem: str) -> None:
+        self.field, self.row, self.value, self.problem = field, row, value, problem

@@ -1,0 +1,166 @@
+"""One file of any format, as named columns."""
+
+import re
+import reprlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cutline.errors import InputError
+from cutline.inputs.labels import Labels
+from cutline.sources.files.cells import count_rows, repeat_cell, slice_rows
+from cutline.sources.files.delimited import Delimited
+from cutline.sources.files.header import empty_file
+from cutline.sources.files.jsonl import JsonLines
+from cutline.sources.files.parquet import Parquet
+from cutline.sources.files.paths import display_name, folder_columns, os_errors
+from cutline.sources.files.reader import Batch, CellError, Field, Kind, Needed, Reader, Request
+from cutline.sources.files.text import TextFile
+from cutline.sources.files.workbook import Workbook
+
+_PARQUET_MAGIC = b"PAR1"
+_WORKBOOK_MAGICS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_COMPRESSION = re.compile(rb"\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY&SY|\x04\x22\x4d\x18")
+_JSON_START = re.compile(r'\s*((#|//|```).*\n\s*)?(\[\s*)?\{\s*["}]')
+_IN_FOLDER_NAME = -1
+
+
+@dataclass(frozen=True)
+class FileTable:
+    """A file whose head has been read. It holds no open handle, so it can be pickled."""
+
+    name: str
+    columns: list[str]
+    list_columns: set[str]
+    estimated_rows: int
+    splittable: bool
+    _reader: Reader
+    _folder_columns: dict[str, str]
+
+    def batches(
+        self,
+        wanted: Sequence[tuple[str, Kind]],
+        *,
+        batch_rows: int,
+        memory_limit: int,
+        scratch: Callable[[], Path],
+        share: tuple[int, int] = (0, 1),
+    ) -> Iterator[Batch]:
+        """The wanted columns in file order, at most `batch_rows` rows at a time.
+
+        `scratch()` gives a temporary folder, which the caller removes. `share=(i, n)` reads only
+        the i-th of n parts of a table that is `splittable`.
+        """
+        fields = [self._field(name, kind) for name, kind in wanted]
+        stored = [field for field in fields if field.place != _IN_FOLDER_NAME]
+        rows = self._rows_of(share)
+        # Some stored column must be read, if only to count the rows.
+        request = Request(stored or [self._first_field()], memory_limit, scratch, rows)
+        rows_done = rows.start if rows else 0
+        try:
+            with os_errors(self.name):
+                for batch in self._reader.read(request):
+                    _refuse_second_header(batch, request.fields)
+                    size = count_rows(batch)
+                    batch = self._with_folder_columns(batch, fields)
+                    for start in range(0, size, batch_rows):
+                        yield [slice_rows(column, start, start + batch_rows) for column in batch]
+                    rows_done += size
+        except CellError as error:
+            raise InputError(
+                f"Column {error.field.name!r} has {reprlib.repr(error.value)} in "
+                f"{self.locate(rows_done + error.row)}, {error.problem}"
+            ) from None
+
+    def locate(self, row: int) -> str:
+        """Where the table's 0-based row is, as in "line 12 of preds.csv". May read the file."""
+        return f"{self._reader.locate(row)} of {self.name}"
+
+    def _field(self, name: str, kind: Kind) -> Field:
+        if name not in self.columns:
+            raise InputError(f"There is no column {name!r} in {self.name}, only {self.columns!r}.")
+        is_stored = name not in self._folder_columns
+        return Field(name, self._reader.header.index(name) if is_stored else _IN_FOLDER_NAME, kind)
+
+    def _first_field(self) -> Field:
+        name = self.columns[0]
+        return self._field(name, Kind.TAGS if name in self.list_columns else Kind.LABEL)
+
+    def _rows_of(self, share: tuple[int, int]) -> range | None:
+        part, parts = share
+        if parts == 1:
+            return None
+        if not self.splittable:
+            raise ValueError(f"{self.name} cannot be read in parts.")
+        return range(self.estimated_rows * part // parts, self.estimated_rows * (part + 1) // parts)
+
+    def _with_folder_columns(self, batch: Batch, fields: list[Field]) -> Batch:
+        stored = iter(batch)
+        return [
+            repeat_cell(self._folder_columns[field.name], field, count_rows(batch))
+            if field.place == _IN_FOLDER_NAME
+            else next(stored)
+            for field in fields
+        ]
+
+
+def open_table(
+    path: Path, *, needed: Needed, sheet: str | None = None, encoding: str | None = None
+) -> FileTable:
+    """Read the head of a file, whose content, not its extension, tells its format.
+
+    The header is the first row that holds one name of every group in `needed`, or else the
+    likeliest row, so that the caller can list the columns and ask.
+    """
+    name = display_name(path)
+    with os_errors(name):
+        reader = _open_reader(path, needed, sheet, encoding)
+    columns = list(filter(None, reader.header))
+    taken = {column.casefold() for column in columns}
+    extra = {key: text for key, text in folder_columns(path).items() if key.casefold() not in taken}
+    return FileTable(
+        name=name,
+        columns=[*columns, *extra],
+        list_columns=reader.list_columns if isinstance(reader, Parquet | JsonLines) else set(),
+        estimated_rows=reader.estimated_rows,
+        splittable=isinstance(reader, Parquet),
+        _reader=reader,
+        _folder_columns=extra,
+    )
+
+
+def _open_reader(path: Path, needed: Needed, sheet: str | None, encoding: str | None) -> Reader:
+    name = display_name(path)
+    if path.exists() and not path.is_file():
+        raise InputError(f"Cannot read {name}: it is not a file. For a pipe, give - as the path.")
+    with path.open("rb") as stream:
+        start = stream.read(16)
+    if start.startswith(_PARQUET_MAGIC):
+        return Parquet.open(path)
+    if start.startswith(_WORKBOOK_MAGICS):
+        return Workbook.open(path, needed, sheet)
+    if _OTHER_COMPRESSION.match(start):
+        raise InputError(f"Cannot read {name}: its compression is not gzip. Unpack it first.")
+    file = TextFile(path, encoding or "utf-8")
+    head = file.head()
+    if not head:
+        raise empty_file(name)
+    if _JSON_START.match("".join(head)):
+        return JsonLines.open(file, head)
+    return Delimited.open(file, head, needed)
+
+
+def _refuse_second_header(batch: Batch, fields: list[Field]) -> None:
+    """Joined files repeat their header. Among labels alone it would pass for a class."""
+    if len({field.place for field in fields}) < 2:
+        return
+    matches = []
+    for column, field in zip(batch, fields, strict=True):
+        if not isinstance(column, Labels) or field.name not in column.values:
+            return
+        matches.append(column.codes == column.values.index(field.name))
+    if (rows := np.flatnonzero(np.all(matches, axis=0))).size:
+        problem = "which repeats the header. Delete that row, or give the files separately."
+        raise CellError(fields[0], int(rows[0]), fields[0].name, problem)

@@ -1,0 +1,158 @@
+import gzip
+import math
+
+import numpy as np
+import pytest
+
+from cutline.errors import InputError
+from cutline.sources.files import Kind, open_table, text
+
+pytestmark = pytest.mark.usefixtures("_either_engine")
+
+CLEAN = "label,score\nspam,0.9\nham,0.25\nspam,1\n"
+EXPECTED = [["spam", "ham", "spam"], [0.9, 0.25, 1.0]]
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "no last line end": CLEAN.rstrip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": 'label,score\nspam,"0,9"\nham,"0,25"\nspam,1\n',
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "row names": '"","label","score"\n"1","spam",0.9\n"2","ham",0.25\n"3","spam",1\n',
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": "label,score\r\nspam,0.9\nham,0.25\rspam,1\r\n",
+    "titles": 'Run 4; final, really\n"two\nlines"\n\nlabel,only\n' + CLEAN,
+    "blank rows": "\nlabel,score\n\nspam,0.9\n   \nham,0.25\n,\nspam,1\n , \n,,,\n",
+    "spaces": " Label , SCORE \n spam , 0.9 \nham ,0.25\nspam, 1\n",
+    "spaces around quotes": 'label,score\n  "spam" ,0.9\n"ham",  "0.25" \nspam,1\n',
+    "spaces before quotes": 'label,score\n  "spam",0.9\nham,0.25\nspam,1\n',
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "multiline cells": 'label,"a\nb",score\nspam,"x\n1,2",0.9\nham,"""",0.25\nspam,,1\n',
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_every_form_gives_the_clean_result(form, write, read):
+    assert read(write(SAVED_AS[form])) == EXPECTED
+
+
+REFUSED = {
+    "cut-off line": (CLEAN + "ham", "Line 5 .* 1 field where .* cut off"),
+    "extra field": (CLEAN + "ham,0,5\n", "Line 5 .* 3 fields"),
+    "unclosed quote below a multiline cell": (CLEAN + '"a\nb",1\n"c,1\n', "Line 7 .* unclosed"),
+    "unclosed quote": (CLEAN + '"ham,0.5\nham,0.1\n', "Line 5 .* unclosed quote"),
+    "stray quotes": (CLEAN + '"ham,0.5\n"ham",0.1\n', "Line 5 .* unclosed quote"),
+    "repeated name": ("label,score,score\n1,2,3\n", "'score' is repeated in line 1"),
+    "totals": (CLEAN + "Total,2.15\n\n", "totals row.* line 5"),
+    "totals with gaps": ("id,label,score\n1,a,2\n2,b,3\nTotal:,,5\n", "totals row.* line 4"),
+    "totals then mean": (CLEAN + "Total,2.15\nMean,0.7\n", "totals row.* line 5"),
+    "subtotals": ("label,id,score\na,1,2\nTotal,,2\nb,2,3\nTotal,,3\n", "totals row.* line 5"),
+    "totals in gzip": (gzip.compress((CLEAN + "TOTAL,2\n").encode()), "totals row.* line 5"),
+    "text score": ("Title\n\n" + CLEAN + "\nham,high\n", "'score' has 'high' in line 8"),
+    "thousands": ("label;score\na;0,5\nb;1.234\n", "'1.234' in line 3 .* thousands"),
+    "maybe thousands": ("label\tscore\na\t1,234\n", "'1,234' in line 2 .* thousands"),
+    "empty": ("", "empty"),
+    "only blank": ("\n  \n", "empty"),
+    "legacy encoding": ((CLEAN + "café,1\n").encode("cp1252"), "Line 5 .* --encoding"),
+    "utf-16 with no mark": (CLEAN.encode("utf-16-le"), "--encoding utf-16"),
+    "cut-off gzip": (gzip.compress(CLEAN.encode())[:-4], "cut off"),
+    "bad checksum": (gzip.compress(CLEAN.encode())[:-8] + bytes(8), "damaged"),
+    "zstd": (b"\x28\xb5\x2f\xfd....", "not gzip"),
+}
+
+
+@pytest.mark.parametrize("fault", REFUSED)
+def test_faults_are_refused_with_their_cause(fault, write, read):
+    content, message = REFUSED[fault]
+    with pytest.raises(InputError, match=message) as caught:
+        read(write(content))
+    assert "preds.csv" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"), [("cp1251", "спам"), ("GBK", "垃圾"), ("cp1252", "café")]
+)
+def test_named_encodings(encoding, label, write, read):
+    path = write(f"label,score\n{label},1\n".encode(encoding))
+    assert read(path, encoding=encoding) == [[label], [1.0]]
+
+
+def test_unknown_encoding(write, read):
+    with pytest.raises(InputError, match="'klingon' is unknown"):
+        read(write(CLEAN), encoding="klingon")
+
+
+def test_missing_and_infinite_numbers(write, read):
+    cells = ["", "NA", " nan", "?", "null", "inf", "-Infinity", "1e-3"]
+    path = write("label,score\n" + "".join(f"a,{cell}\n" for cell in cells))
+    assert read(path)[1] == [None] * 5 + [math.inf, -math.inf, 0.001]
+
+
+def test_numbers_are_exact(write, read):
+    scores = [1.0] * 2000 + np.random.default_rng(0).lognormal(0, 30, 2000).tolist()
+    assert read(write("label,score\n" + "".join(f"a,{x!r}\n" for x in scores)))[1] == scores
+
+
+def test_labels_and_ids_keep_their_spelling(write, read):
+    path = write("label;id;x\nNA;007;0,5\nNO; 7 ;1\n1,0;;1\n;7.0;1\nno;x;1\n;;1\n")
+    assert read(path, label=Kind.LABEL, id=Kind.ID, batch_rows=2) == [
+        ["NA", "NO", "1.0", None, "no", None],
+        ["007", "7", None, "7.0", "x", None],
+    ]
+
+
+@pytest.mark.parametrize("count", [2, 16, 17, 128, 3000])
+@pytest.mark.parametrize("prefix", ["", "é" * 7, "long" * 10])
+def test_any_number_of_labels(count, prefix, write, read):
+    labels = [f"{prefix}{row % count}" for row in range(3000)]
+    assert read(write("label,score\n" + "".join(f"{x},1\n" for x in labels)))[0] == labels
+
+
+def test_a_class_called_total_is_data(write, read):
+    assert read(write("label,score\ntotal,1\npartial,0\n"))[0] == ["total", "partial"]
+    assert read(write("label,score\ntotal,1\nx,0\ntotal,1\n"))[0] == ["total", "x", "total"]
+
+
+def test_a_second_header_is_not_a_class(write, read):
+    with pytest.raises(InputError, match=r"line 3 .* repeats the header"):
+        read(write("y,guess\na,b\ny,guess\nb,b\n"), y=Kind.LABEL, guess=Kind.LABEL)
+
+
+def test_header_only(write, read):
+    assert read(write("label,score\n")) == [[], []]
+
+
+def test_line_limit(write, read, monkeypatch):
+    path = write(f"label,score,note\na,1,{'x' * 3_000_000}\nb,0,y\n")
+    assert read(path) == [["a", "b"], [1.0, 0.0]]
+    monkeypatch.setattr(text, "LINE_LIMIT", 1_000_000)
+    with pytest.raises(InputError, match=r"Line 2 .* limit of 1,000,000"):
+        read(path)
+
+
+@pytest.mark.parametrize("odd_line", ["  \n", ",\n", "\r\n"])
+def test_no_row_is_lost_or_repeated_around_a_late_odd_line(odd_line, write, read):
+    lines = [f"a,{row}\n" for row in range(300_000)]
+    lines.insert(280_000, odd_line)
+    assert read(write("label,score\n" + "".join(lines)))[1] == list(range(300_000))
+
+
+def test_a_late_fault_is_found(write, read):
+    with pytest.raises(InputError, match=r"Line 300002 .* 3 fields"):
+        read(write("label,score\n" + "a,1\n" * 300_000 + "a,1,2\n"))
+
+
+@pytest.mark.parametrize("content", ["Title\n\ny;p\n1;0,5\n0;0,1\n", ",y,p\n0,1,0.5\n1,0,0.1\n"])
+def test_columns_are_listed_when_the_needed_are_absent(content, write):
+    assert open_table(write(content), needed=[["label"], ["score"]]).columns == ["y", "p"]
+
+
+def test_locate_counts_lines_not_rows(write):
+    path = write('Title\nlabel,score\n"a\nb",1\n\nc,2\n')
+    assert open_table(path, needed=[["label"]]).locate(1) == f"line 6 of {path}"

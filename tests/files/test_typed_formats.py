@@ -1,0 +1,192 @@
+import gzip
+import pickle
+import subprocess
+import sys
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from cutline.errors import InputError
+from cutline.sources.files import Kind, open_table
+
+either_engine = pytest.mark.usefixtures("_either_engine")
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    def parquet(**columns):
+        pq.write_table(pa.table(columns), tmp_path / "x.parquet", row_group_size=4)
+        return tmp_path / "x.parquet"
+
+    return parquet
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def workbook(**sheets):
+        book = openpyxl.Workbook()
+        for title, rows in sheets.items():
+            sheet = book.create_sheet(title)
+            for row in rows:
+                sheet.append(row)
+        book.save(tmp_path / "x.xlsx")
+        return tmp_path / "x.xlsx"
+
+    return workbook
+
+
+@pytest.mark.parametrize(
+    ("values", "kind", "expected"),
+    [
+        ([True, None, False], Kind.LABEL, [True, None, False]),
+        ([3, None, 0, 3], Kind.LABEL, [3, None, 0, 3]),
+        ([1.0, np.nan, 0.5], Kind.LABEL, [1.0, None, 0.5]),
+        (pa.array([" a", "a", "", None]).dictionary_encode(), Kind.LABEL, ["a", "a", None, None]),
+        ([None, None], Kind.LABEL, [None, None]),
+        ([True, None, False], Kind.NUMBER, [1, None, 0]),
+        (["0.1", "NA", None], Kind.NUMBER, [0.1, None, None]),
+        ([Decimal("0.1")], Kind.NUMBER, [0.1]),
+        ([2**62 + 1, None], Kind.ID, [str(2**62 + 1), None]),
+        ([7.0, None], Kind.ID, ["7", None]),
+        ([["a", "b"], [], None, ["b"]], Kind.TAGS, [["a", "b"], [], [], ["b"]]),
+        ([[1], [2, 3], [], [4]], Kind.TAGS, [[1], [2, 3], [], [4]]),
+        (pa.array([[], []], pa.list_(pa.string())), Kind.TAGS, [[], []]),
+    ],
+)
+def test_parquet_types(values, kind, expected, parquet, read):
+    assert read(parquet(x=values), x=kind, batch_rows=3) == [expected]
+
+
+def test_parquet_keeps_narrow_types_and_survives_pickling(parquet):
+    path = parquet(s=[{"a": 1, "b": [2]}], p=np.float32([0.1]), tags=[["a"]])
+    table = pickle.loads(pickle.dumps(open_table(path, needed=[])))
+    assert (table.columns, table.list_columns) == (["s", "p", "tags"], {"tags"})
+    wanted = [("p", Kind.NUMBER), ("p", Kind.LABEL)]
+    [(scores, labels)] = table.batches(wanted, batch_rows=9, memory_limit=1, scratch=None)
+    assert (scores.dtype, labels.codes.dtype) == (np.float32, np.int8)
+
+
+@pytest.mark.parametrize("parts", [3, 20])
+def test_parquet_shares_make_the_whole(parts, parquet, read):
+    path = parquet(x=range(11))
+    shares = [read(path, x=Kind.NUMBER, share=(part, parts))[0] for part in range(parts)]
+    assert [x for share in shares for x in share] == list(range(11))
+
+
+def test_parquet_faults(parquet, write, read):
+    path = parquet(x=["1", "2", "3", "high"], tags=[[1]] * 4)
+    with pytest.raises(InputError, match="'high' in row 4 of"):
+        read(path, x=Kind.NUMBER, share=(1, 2))
+    with pytest.raises(InputError, match="single value"):
+        read(path, tags=Kind.LABEL)
+    with pytest.raises(InputError, match=r"cut\.parquet is cut off"):
+        read(write(path.read_bytes()[:-9], "cut.parquet"))
+    pq.write_table(pa.table([[1], [2]], names=["x", "x"]), path)
+    with pytest.raises(InputError, match="'x' is repeated"):
+        read(path)
+
+
+JSON_LINES = """\
+{"label": true, "score": 1, "id": 7, "tags": ["a", "b"]}
+
+{"score": 0.1234567890123456, "label": " no", "id": "007", "tags": []}
+{"label": null, "score": "NA", "id": 123456789012345678901}
+{"label": 2, "score": NaN, "id": null, "tags": ["b"]}
+"""
+
+
+@either_engine
+@pytest.mark.parametrize(
+    "encode",
+    [str.encode, lambda text: text.encode("utf-8-sig"), lambda text: gzip.compress(text.encode())],
+)
+def test_json_lines(encode, write, read):
+    path = write(encode(JSON_LINES), "x.jsonl")
+    assert open_table(path, needed=[]).list_columns == {"tags"}
+    assert read(path, label=Kind.LABEL, score=Kind.NUMBER, id=Kind.ID, tags=Kind.TAGS) == [
+        [True, "no", None, 2],
+        [1, 0.1234567890123456, None, None],
+        ["7", "007", "123456789012345678901", None],
+        [["a", "b"], [], [], ["b"]],
+    ]
+
+
+@either_engine
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"label": 1, "sco', "Line 1202 .* cut off"),
+        ("[1, 2]", "Line 1202 .* JSON object"),
+        ('{"label": 1, "score": "high"}', "'high' in line 1202"),
+        ('{"label": [1], "score": 1}', r"\[1\] in line 1202"),
+        ('{"label": 1, "score": 1, "score": 2}', "repeated in line 1202"),
+    ],
+)
+def test_json_lines_faults(line, message, write, read):
+    with pytest.raises(InputError, match=message):
+        read(write('{"label": 1, "score": 1}\n' * 1200 + "\n" + line))
+
+
+def test_workbook_under_titles_keeps_every_digit(workbook, read):
+    rows = [
+        [],
+        [None, "Results"],
+        [],
+        [None, "id", " Label", "score"],
+        [None, 7, True, 0.1234567890123456],
+        [],
+        [None, "007", False, "NA"],
+        [None, 9, True, 1e-12],
+    ]
+    path = workbook(notes=[["Read me"]], data=rows)
+    assert read(path, id=Kind.ID, label=Kind.LABEL, score=Kind.NUMBER) == [
+        ["7", "007", "9"],
+        [True, False, True],
+        [0.1234567890123456, None, 1e-12],
+    ]
+    assert open_table(path, needed=[["id"]]).locate(1) == f"row 7 of sheet 'data' of {path}"
+
+
+def test_workbook_sheets(workbook, read):
+    header = ["label", "score"]
+    path = workbook(old=[header, ["a", 1]], new=[header, ["b", 2]], bare=[header])
+    assert read(path, sheet="New") == [["b"], [2]]
+    assert read(path, sheet="bare") == [[], []]
+    with pytest.raises(InputError, match="--sheet"):
+        read(path)
+    with pytest.raises(InputError, match=r"no sheet 'x'.*'old'"):
+        read(path, sheet="x")
+
+
+@pytest.mark.parametrize(
+    ("last", "message"), [(["Total", 1], "totals row.* row 3"), (["b", "x"], "'x' in row 3")]
+)
+def test_workbook_faults(last, message, workbook, read):
+    with pytest.raises(InputError, match=message):
+        read(workbook(data=[["label", "score"], ["a", 1], last]))
+
+
+def test_damaged_workbook(workbook, write, read):
+    with pytest.raises(InputError, match="damaged"):
+        read(write(workbook().read_bytes()[:200]))
+
+
+def test_reading_imports_no_more_than_it_needs(parquet, workbook, write):
+    script = """
+import sys
+from pathlib import Path
+from cutline.sources.files import Kind, open_table
+for path in sys.argv[1:]:
+    table = open_table(Path(path), needed=[["x"]])
+    wanted = [("x", Kind.NUMBER), ("x", Kind.LABEL), ("x", Kind.ID)]
+    assert list(table.batches(wanted, batch_rows=10**6, memory_limit=10**8, scratch=None))
+    print(*sorted({"duckdb", "pandas", "polars", "pyarrow"} & set(sys.modules)), sep=",")
+"""
+    large = write("x\n" + "0.123456789012345\n" * 70_000, "large.csv")
+    paths = [write("x\n1\n"), workbook(data=[["x"], [1]]), large, parquet(x=[1])]
+    output = subprocess.check_output([sys.executable, "-c", script, *paths], text=True)
+    assert output.splitlines() == ["", "", "duckdb", "duckdb"]
