@@ -55,3 +55,16 @@ def _split(word: str, width: int) -> list[str]:
             pieces.append("")
         pieces[-1] += character
     return pieces
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut the middle out of a long name: names that look alike tend to differ at an end."""
+    if cell_width(text) <= width:
+        return text
+    half = width // 2
+    return _split(text, half)[0] + "…" + _split(text[::-1], width - half - 1)[0][::-1]
+
+
+def count_text(count: float) -> str:
+    """A number of rows, which weights can make fractional."""
+    return f"{count:,.0f}" if abs(count) >= 100 else f"{count:.3g}"

@@ -1,0 +1,48 @@
+"""Slices and differences, as dots with intervals."""
+
+import math
+
+from cutline.render.charts import DotChart
+from cutline.render.plots.panel import Panel, name_text
+from cutline.render.plots.style import AMBER, BLUE, GREEN, MUTED, VERMILION, ink, literal
+
+_MOST_DOTS = 40
+# A shape for each tone, so that colour is never the only sign.
+_LOOKS = {
+    "plain": (BLUE, "o"),
+    "good": (GREEN, "o"),
+    "bad": (VERMILION, "X"),
+    "unsure": (AMBER, "D"),
+}
+
+
+def dots_height(chart: DotChart) -> float:
+    """The inches that keep the labels apart."""
+    return 1.5 + 0.24 * min(len(chart.dots), _MOST_DOTS)
+
+
+def draw_dots(panel: Panel, chart: DotChart) -> None:
+    ax, dots = panel.ax, chart.dots[:_MOST_DOTS]
+    for row, dot in enumerate(dots):
+        color, marker = _LOOKS[dot.tone]
+        if math.isnan(dot.value):
+            place = ax.get_yaxis_transform()
+            backing = {"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 1}
+            ax.text(0.02, row, "undefined", transform=place, color=MUTED, va="center", bbox=backing)
+        else:
+            ax.plot([dot.low, dot.high], [row, row], color=color, solid_capstyle="butt")
+            panel.dot(dot.value, row, color, marker=marker, ms=9 if marker == "X" else 7)
+    for guide, color, dashes in ((chart.reference, ink(), "-"), (chart.limit, VERMILION, "--")):
+        if guide and math.isfinite(guide.value):
+            rule = ax.axvline(guide.value, color=color, linestyle=dashes, linewidth=0.9, zorder=1.9)
+            if guide.label:
+                panel.legend[rule] = name_text(guide.label)
+    ax.set_yticks(range(len(dots)), [name_text(dot.label) for dot in dots], **literal())
+    ax.set_ylim(max(len(dots), 1) - 0.4, -0.6)
+    ax.autoscale(axis="x")
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.locator_params(axis="x", nbins=5)
+    ax.grid(axis="x")
+    omission = f" (first {len(dots)} of {len(chart.dots):,})" if chart.dots[_MOST_DOTS:] else ""
+    panel.label(title=chart.title + omission, x=chart.axis)

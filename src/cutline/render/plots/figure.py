@@ -1,0 +1,70 @@
+"""Send each chart to the code that draws it, and lay several out as one figure."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cutline.render import charts as kinds
+from cutline.render.charts import Chart
+from cutline.render.plots import curves, dots, matrix, thresholds
+from cutline.render.plots.panel import Panel
+
+WIDTH, HEIGHT = 4.6, 4.0
+"""The inches that most charts take."""
+LARGE = 6.2
+"""The inches beyond which a chart needs a row to itself."""
+
+_DRAWERS: dict[type[Chart], Callable[[Panel, Any], None]] = {
+    kinds.ThresholdChart: thresholds.draw_metrics,
+    kinds.CostChart: thresholds.draw_cost,
+    kinds.ScoreChart: thresholds.draw_scores,
+    kinds.PrecisionRecallChart: curves.draw_precision_recall,
+    kinds.RocChart: curves.draw_roc,
+    kinds.MatrixChart: matrix.draw_matrix,
+    kinds.DotChart: dots.draw_dots,
+}
+
+
+def draw_on(ax: Axes, chart: Chart) -> Panel:
+    panel = Panel(ax)
+    _DRAWERS[type(chart)](panel, chart)
+    panel.show_legend()
+    return panel
+
+
+def chart_size(chart: Chart) -> tuple[float, float]:
+    """The width and height in inches at which the chart reads well."""
+    match chart:
+        case kinds.MatrixChart():
+            side = matrix.matrix_side(chart)
+            return max(side, WIDTH), max(side, HEIGHT)
+        case kinds.DotChart():
+            return WIDTH, dots.dots_height(chart)
+        case kinds.PrecisionRecallChart() | kinds.RocChart():
+            return WIDTH, HEIGHT + curves.legend_height(chart.sweeps)
+        case _:
+            return WIDTH, HEIGHT
+
+
+def compose(charts: Sequence[Chart]) -> Figure:
+    """A grid of the usual-sized charts, then a row for each that needs more room."""
+    if not charts:
+        raise ValueError("A figure needs at least one chart.")
+    large = [chart for chart in charts if max(chart_size(chart)) > LARGE]
+    usual = [chart for chart in charts if not any(chart is other for other in large)]
+    across = 2 if len(usual) == 4 else min(max(len(usual), 1), 3)
+    rows = [usual[start : start + across] for start in range(0, len(usual), across)]
+    columns = [across] * len(rows) + [1] * len(large)
+    rows += [[chart] for chart in large]
+
+    heights = [max(chart_size(chart)[1] for chart in row) for row in rows]
+    width = max(across * WIDTH, *(chart_size(chart)[0] for chart in charts))
+    figure = Figure(figsize=(width, sum(heights)), layout="constrained")
+    strips = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)
+    for strip, row, count in zip(strips.flat, rows, columns, strict=True):
+        grid = strip.add_gridspec(1, count)
+        for column, chart in enumerate(row):
+            draw_on(strip.add_subplot(grid[column]), chart)
+    return figure
