@@ -35,7 +35,7 @@ class Control:
     @property
     def color(self) -> str:
         """That of the model's own line, where the charts show several models."""
-        return next((mark.color for mark in self.markers if not mark.is_rule), "var(--accent)")
+        return next((mark.color for mark in self.markers if not mark.is_rule), "var(--blue)")
 
     @classmethod
     def of(cls, slider: Slider, pictures: Sequence[Picture]) -> "Control":

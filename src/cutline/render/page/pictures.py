@@ -27,7 +27,8 @@ _THEMED = {
     style.MUTED: "var(--muted)",
     style.FAINT: "var(--faint)",
     style.PAPER: "var(--paper)",
-    style.BLUE: "var(--accent)",
+    style.BLUE: "var(--blue)",
+    style.VERMILION: "var(--vermilion)",
 }
 _COLOR = re.compile(r"#[0-9a-f]{6}\b")
 _FONT_FAMILY = re.compile(r"font-family: [^;]*;? ?")

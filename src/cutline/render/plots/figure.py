@@ -60,7 +60,7 @@ def compose(charts: Sequence[Chart]) -> Figure:
     rows += [[chart] for chart in large]
 
     heights = [max(chart_size(chart)[1] for chart in row) for row in rows]
-    width = max(across * WIDTH, *(chart_size(chart)[0] for chart in charts))
+    width = max(len(row) * chart_size(chart)[0] for row in rows for chart in row)
     figure = Figure(figsize=(width, sum(heights)), layout="constrained")
     strips = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)
     for strip, row, count in zip(strips.flat, rows, columns, strict=True):

@@ -25,7 +25,8 @@ _CHARACTER_WIDTH = 0.64  # As a share of the font size.
 def matrix_side(chart: MatrixChart) -> float:
     """The inches that give room for numbers in up to 25 classes, and for names in up to 150."""
     classes = len(chart.labels)
-    return 1.8 + (0.4 * classes if classes <= 25 else min(max(0.11 * classes, 8), 17))
+    cells = max(0.4 * classes, 2.2) if classes <= 25 else min(max(0.11 * classes, 8), 17)
+    return 1.8 + cells + _overhang(chart.labels)
 
 
 def draw_matrix(panel: Panel, chart: MatrixChart) -> None:
@@ -33,7 +34,8 @@ def draw_matrix(panel: Panel, chart: MatrixChart) -> None:
     shares = np.nan_to_num(ratio(chart.counts, chart.counts.sum(axis=1, keepdims=True)))
     # The square root keeps rare confusions visible beside a strong diagonal.
     image = ax.imshow(shares, cmap=_SHADES, norm=PowerNorm(0.5, 0, 1), interpolation="nearest")
-    cell = min(panel.inches()) * 72 / len(chart.labels)
+    side = min(panel.inches())
+    cell = max(side - _overhang(chart.labels), side / 2) * 72 / len(chart.labels)
     _name_classes(ax, chart.labels, cell)
     if _write_cells(ax, chart, shares, cell):
         panel.label(title=chart.title, x="Predicted", y="Actual (shares are of each row)")
@@ -44,11 +46,16 @@ def draw_matrix(panel: Panel, chart: MatrixChart) -> None:
         key.ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         key.set_label("Share of the actual class")
     # Lines every ten classes lead the eye from a far cell to its names.
-    for edge in np.arange(10, len(chart.labels), 10) - 0.5:
+    for edge in np.arange(10, len(chart.labels) - 5, 10) - 0.5:
         for rule in (ax.axhline, ax.axvline):
             rule(edge, color=MUTED, alpha=0.3, linewidth=0.5)
     ax.spines[:].set_visible(False)
     ax.grid(visible=False)
+
+
+def _overhang(labels: Sequence[str]) -> float:
+    """The inches that long names take beyond an ordinary margin."""
+    return 0.07 * max(max(cell_width(name_text(label)) for label in labels) - 10, 0)
 
 
 def _name_classes(ax: Axes, labels: Sequence[str], cell: float) -> None:
