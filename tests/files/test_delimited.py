@@ -114,6 +114,11 @@ def test_any_number_of_labels(count, prefix, write, read):
     assert read(write("label,score\n" + "".join(f"{x},1\n" for x in labels)))[0] == labels
 
 
+@pytest.mark.parametrize("labels", ["0110", "111", "TFFT", "0120"])
+def test_labels_of_one_letter(labels, write, read):
+    assert read(write("label,score\n" + "".join(f"{x},1\n" for x in labels)))[0] == list(labels)
+
+
 def test_a_class_called_total_is_data(write, read):
     assert read(write("label,score\ntotal,1\npartial,0\n"))[0] == ["total", "partial"]
     assert read(write("label,score\ntotal,1\nx,0\ntotal,1\n"))[0] == ["total", "x", "total"]
@@ -148,7 +153,15 @@ def test_a_late_fault_is_found(write, read):
         read(write("label,score\n" + "a,1\n" * 300_000 + "a,1,2\n"))
 
 
-@pytest.mark.parametrize("content", ["Title\n\ny;p\n1;0,5\n0;0,1\n", ",y,p\n0,1,0.5\n1,0,0.1\n"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Title\n\ny;p\n1;0,5\n0;0,1\n",
+        ",y,p\n0,1,0.5\n1,0,0.1\n",
+        "y,p\nlabel,0.5\nother,0.1\n",
+        "Score\ny,p\n1,0.5\n",
+    ],
+)
 def test_columns_are_listed_when_the_needed_are_absent(content, write):
     assert open_table(write(content), needed=[["label"], ["score"]]).columns == ["y", "p"]
 

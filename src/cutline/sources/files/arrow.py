@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cutline.inputs.tags import Tags
+from cutline.kernels import coding
+from cutline.kernels.blocks import blocks
 from cutline.sources.files.cells import factorize, tidy_labels, to_column
 from cutline.sources.files.reader import Column, Field, Kind
 from cutline.types import Array, Bools, Ints
@@ -13,9 +15,9 @@ from cutline.types import Array, Bools, Ints
 View: TypeAlias = Any
 """A `nanoarrow.c_array.CArrayView` that starts at offset 0, as DuckDB's do."""
 
-_FEW_VALUES = 16
-_SHORT_TEXT = 32
-_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_SHORT_TEXT = 48
+_PADDING = b"\xff"  # Never part of UTF-8.
+_PADDING_AFTER = np.array([(1 << 64) - (1 << 8 * count) for count in range(9)], "<u8")
 
 
 def view_to_column(view: View, field: Field) -> Column:
@@ -58,48 +60,48 @@ def cells(view: View, rows: Ints | None = None) -> Sequence[Any]:
 
 
 def distinct_cells(view: View) -> tuple[Ints, list[Any]]:
-    """Each row's place among the distinct Python values, and those."""
-    is_text = view.storage_type == "string"
-    keys = _text_keys(*_text_buffers(view)) if is_text else [_bit_patterns(_values(view))]
-    if keys and view.null_count:
-        valid = present(view)
-        keys = [valid, *(key * valid for key in keys)]
-    if keys and (few := _peel(keys)):
-        codes, first_rows = few
-        return codes, list(cells(view, first_rows))
-    return factorize(cells(view))
+    """Each row's place among the distinct Python values, and those. Null text may be empty."""
+    if view.null_count == len(view):
+        return np.zeros(len(view), np.int8), [None]
+    if view.storage_type == "string":
+        return _distinct_texts(view)
+    if not view.null_count:
+        codes, values = coding.factorize(_values(view))
+        return codes, values.tolist()
+    valid = present(view)
+    valid_codes, values = coding.factorize(_values(view)[valid])
+    codes = np.full(len(view), len(values))
+    codes[valid] = valid_codes
+    return codes, [*values.tolist(), None]
 
 
-def _peel(keys: list[Array]) -> tuple[Ints, Ints] | None:
-    """Codes and each value's first row, by one comparison per value; None if there are many."""
-    unseen = np.ones(len(keys[0]), bool)
-    codes = np.zeros(len(unseen), np.int8)
-    first_rows: list[int] = []
-    while unseen.any():
-        if len(first_rows) == _FEW_VALUES:
-            return None
-        row = int(unseen.argmax())
-        first_rows.append(row)
-        unseen &= np.logical_or.reduce([key != key[row] for key in keys])
-        codes += unseen.view(np.int8)
-    return codes, np.array(first_rows, np.intp)
-
-
-def _text_keys(offsets: Array, data: Array) -> list[Array]:
-    """Integer arrays that all agree just where two texts do; none if the texts are long."""
+def _distinct_texts(view: View) -> tuple[Ints, list[Any]]:
+    offsets, data = _text_buffers(view)
     lengths = np.diff(offsets)
-    longest = int(lengths.max(initial=0))
-    if longest > _SHORT_TEXT:
-        return []
-    if longest == 1 and len(data) == len(lengths):
-        return [data]
-    padded = np.concatenate([data, np.zeros(_SHORT_TEXT + 8, np.uint8)])
-    word_at_byte: Array = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
-    starts = offsets[:-1].astype(np.intp)
-    return [lengths] + [
-        word_at_byte[skip:][starts] & _FIRST_BYTES.take(lengths - skip, mode="clip")
-        for skip in range(0, longest, 8)
-    ]
+    longest = int(lengths.max())
+    if not 0 < longest <= _SHORT_TEXT:
+        return factorize(cells(view))
+    if lengths.min() < longest:
+        padded = _pad(data, offsets[:-1], lengths, words=-(-longest // 8))
+    elif longest == 1 and (high := int(data.max())) - (low := int(data.min())) <= 1:
+        # The commonest column of all, 0 and 1, is its own codes.
+        return (data - low).view(np.int8), [chr(byte) for byte in range(low, high + 1)]
+    else:
+        padded = data.view(f"V{longest}")
+    codes, texts = coding.factorize(padded)
+    return codes, [text.rstrip(_PADDING).decode() for text in texts.tolist()]
+
+
+def _pad(data: Array, starts: Ints, lengths: Ints, words: int) -> Array:
+    """The texts at one width, gathered eight bytes at a time."""
+    roomy = np.concatenate([data, np.zeros(8 * words, np.uint8)])
+    word_at_byte: Array = np.ndarray(len(roomy) - 7, "<u8", roomy, strides=(1,))
+    padded = np.empty((len(starts), words), "<u8")
+    for block in blocks(len(starts)):
+        for word, skip in enumerate(range(0, 8 * words, 8)):
+            padding = _PADDING_AFTER.take(lengths[block] - skip, mode="clip")
+            padded[block, word] = word_at_byte[skip:][starts[block].astype(np.intp)] | padding
+    return padded.view(f"V{8 * words}").ravel()
 
 
 def _texts(offsets: Array, data: Array, rows: Ints | None) -> list[Any]:
@@ -112,14 +114,7 @@ def _texts(offsets: Array, data: Array, rows: Ints | None) -> list[Any]:
 
 
 def _text_buffers(view: View) -> tuple[Array, Array]:
-    if not len(view):
-        return np.zeros(1, np.int32), np.zeros(0, np.uint8)
     return _buffer(view, 1), np.frombuffer(view.buffer(2), np.uint8)
-
-
-def _bit_patterns(values: Array) -> Array:
-    """Integers, under which NaN equals itself."""
-    return values.view(f"u{values.itemsize}")
 
 
 def _values(view: View) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 
 from cutline.inputs.labels import Labels
 from cutline.inputs.tags import Tags
+from cutline.kernels.coding import code_type
 from cutline.sources.files.reader import Batch, CellError, Column, Field, Kind
 from cutline.types import Array, Bools, Floats, Ints, Label
 
@@ -112,7 +113,7 @@ def _to_labels(cells: Sequence[Any], field: Field) -> Labels:
 def factorize(cells: Sequence[Any]) -> tuple[Ints, list[Any]]:
     """Each cell's place among the distinct cells, and those."""
     places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
-    codes = np.fromiter(map(places.__getitem__, cells), _code_type(len(places)), len(cells))
+    codes = np.fromiter(map(places.__getitem__, cells), code_type(len(places)), len(cells))
     return codes, list(places)
 
 
@@ -129,15 +130,11 @@ def tidy_labels(codes: Ints, distinct: list[Any], field: Field) -> Labels:
             for text in labels
         ]
     values = [label for label in dict.fromkeys(labels) if label is not None]
-    code_type = _code_type(len(values))
+    narrow = code_type(len(values))
     if len(values) == len(labels):
-        return Labels(codes.astype(code_type, copy=False), values)
+        return Labels(codes.astype(narrow, copy=False), values)
     places = {value: place for place, value in enumerate(values)}
-    return Labels(np.array([places.get(label, -1) for label in labels], code_type)[codes], values)
-
-
-def _code_type(values: int) -> np.dtype[Any]:
-    return np.min_scalar_type(-values - 1)
+    return Labels(np.array([places.get(label, -1) for label in labels], narrow)[codes], values)
 
 
 def _one_per_row(column: Column) -> Array:

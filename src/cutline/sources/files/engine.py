@@ -71,16 +71,9 @@ def scan(source: str, selections: Sequence[Selection], memory_limit: int) -> Ite
     with connect(memory_limit) as connection:
         query = connection.sql(f"SELECT {', '.join(expressions)} FROM {source}")
         with nanoarrow.c_array_stream(query) as stream:
-            for array in filter(len, _arrays(stream)):
+            for array in filter(len, stream):
                 views = iter(array.view().children)
                 yield [convert(*(next(views) for _ in parts)) for parts, convert in selections]
-
-
-def _arrays(stream: Any) -> Iterator[Any]:
-    try:
-        yield from stream
-    except (RuntimeError, UnicodeDecodeError) as error:  # The message may quote bad bytes.
-        raise ScanError(str(error)) from error
 
 
 @contextmanager
@@ -102,7 +95,10 @@ def connect(memory_limit: int = _LEAST_MEMORY) -> Iterator["DuckDBPyConnection"]
         with duckdb.connect(config=config) as connection:
             connection.execute("SET enable_progress_bar = false")
             yield connection
-    except (duckdb.Error, UnicodeDecodeError) as error:
+    # nanoarrow passes DuckDB's errors on as RuntimeError, and they may quote bad bytes.
+    except (duckdb.Error, RuntimeError, UnicodeDecodeError) as error:
+        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
         raise ScanError(str(error)) from error
 
 

@@ -1,11 +1,14 @@
 """Finding the header among title rows, and checking it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from cutline.errors import InputError
 from cutline.sources.files.reader import Needed
+
+_NUMBER = re.compile(r"[-+.,\deE]*\d")
 
 
 class Header(NamedTuple):
@@ -18,7 +21,7 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Sequence[Sequence[str]], needed: Needed) -> Header | None:
-    """The first row that holds most of the needed names; None if all the rows are blank."""
+    """The first row with a name of every group, or else the likeliest; None if all are blank."""
     trimmed = {place: [cell.strip() for cell in row] for place, row in enumerate(rows)}
     filled = {place: row for place, row in trimmed.items() if any(row)}
     if not filled:
@@ -31,16 +34,14 @@ def find_header(rows: Sequence[Sequence[str]], needed: Needed) -> Header | None:
         names = {cell.casefold() for cell in filled[place]}
         return sum(not group.isdisjoint(names) for group in groups)
 
-    # Titles are narrower than the table. A header may be too, by R's unnamed column.
-    first_wide = next(place for place in filled if widths[place] >= min(usual_width, 2))
-    best = first_wide
-    for place in filled:
-        held = groups_held(place)
-        if held == len(groups) > 0:
-            best = place
-            break
-        if held > groups_held(best):
-            best = place
+    best = next((place for place in filled if groups_held(place) == len(groups) > 0), None)
+    if best is None:
+        # Titles are narrower than the table, as a header is by R's unnamed column. A row with
+        # numbers is data, even if its class is called "target".
+        least_width = usual_width - 1 if usual_width > 2 else usual_width
+        wide = [place for place in filled if widths[place] >= least_width]
+        wordy = [place for place in wide if not any(map(_NUMBER.fullmatch, filled[place]))]
+        best = max([wide[0], *wordy], key=groups_held)
     return Header(best, filled[best], groups_held(best), usual_width)
 
 
