@@ -26,17 +26,25 @@ def reject(bad: Bools, problem: str, remedy: str, locate: Locate = by_position) 
     raise InputError(f"{problem} at {locate(int(bad.argmax()))}{more}. {remedy}")
 
 
+def reject_missing(missing: Bools, name: str, locate: Locate = by_position) -> NoReturn:
+    reject(missing, f"{name} has a missing value", _FILL_OR_DROP, locate)
+
+
+def reject_scores(scores: Bools, labels: Labels, name: str, locate: Locate) -> NoReturn:
+    example = labels.values[labels.codes[scores.argmax()]]
+    remedy = "Scores go in score= (--score); labels are whole numbers, booleans or text."
+    reject(scores, f"{name} should hold labels but has {example}", remedy, locate)
+
+
 def checked_labels(values: Any, name: str, locate: Locate = by_position) -> Labels:
     """Class labels: none missing, and none that is really a score."""
     labels = encode(values, name)
     if labels.codes.min(initial=0) < 0:
-        reject(labels.codes < 0, f"{name} has a missing value", _FILL_OR_DROP, locate)
+        reject_missing(labels.codes < 0, name, locate)
     if float in map(type, labels.values):
         fractions = np.array([type(value) is float for value in labels.values])[labels.codes]
         if fractions.any():
-            example = labels.values[labels.codes[fractions.argmax()]]
-            remedy = "Scores go in score= (--score); labels are whole numbers, booleans or text."
-            reject(fractions, f"{name} should hold labels but has {example!r}", remedy, locate)
+            reject_scores(fractions, labels, name, locate)
     return labels
 
 

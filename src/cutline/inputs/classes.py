@@ -32,7 +32,7 @@ class Sides(NamedTuple):
 
 
 def spelling(label: Label) -> Label:
-    """What is left of a label without its letter case and number format: "TRUE" and "1.0" give 1."""
+    """A label without its letter case and number format: "TRUE" and "1.0" give 1."""
     if not isinstance(label, str):
         return label
     text = label.strip().casefold()
@@ -55,6 +55,19 @@ def find_label(wanted: Label, labels: Collection[Label]) -> Label | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def match_labels(wanted: Collection[Label], labels: Collection[Label]) -> dict[Label, Label]:
+    """As `find_label` for many at once, giving no label twice. Those with no match are left out."""
+    exact = {label: label for label in labels}
+    matches = {name: exact.pop(name) for name in wanted if name in exact}
+    alike: dict[Label, list[Label]] = {}
+    for label in exact:
+        alike.setdefault(spelling(label), []).append(label)
+    for name in wanted:
+        if name not in matches and len(alike.get(spelling(name), ())) == 1:
+            matches[name] = alike[spelling(name)].pop()
+    return matches
+
+
 def two_classes(labels: Collection[Label]) -> list[tuple[Label, ...]] | None:
     """The labels grouped into at most two classes, or None if there are more.
 
@@ -66,7 +79,7 @@ def two_classes(labels: Collection[Label]) -> list[tuple[Label, ...]] | None:
         groups.setdefault(spelling(label), []).append(label)
         if len(groups) > 2:
             return None
-    if _known_positive(groups) is None:
+    if known_positive(groups) is None:
         if len(labels) <= 2:
             return [(label,) for label in in_order(labels)]
         letters = {key for key in groups if isinstance(key, str) and len(key) == 1}
@@ -87,7 +100,7 @@ def binary_sides(
         )
     wanted = plain_label(positive)
     if wanted is None:
-        wanted = _known_positive([spelling(group[0]) for group in classes])
+        wanted = known_positive([spelling(group[0]) for group in classes])
     if wanted is None:
         raise InputError(
             f"Which class is positive? {name} holds {listed(in_order(labels))}. "
@@ -100,9 +113,7 @@ def binary_sides(
         negatives = next((group for group in classes if group is not matches[0]), ())
         return Sides(negatives, matches[0], wanted if wanted in matches[0] else matches[0][0])
     lone = len(classes) <= 1
-    if lone and (
-        partial or _known_positive([*map(spelling, labels), spelling(wanted)]) is not None
-    ):
+    if lone and (partial or known_positive([*map(spelling, labels), spelling(wanted)]) is not None):
         return Sides(classes[0] if classes else (), (), wanted)
     raise unknown_positive(wanted, labels, name)
 
@@ -133,7 +144,8 @@ def check_class_count(count: int, name: str) -> None:
         )
 
 
-def _known_positive(spellings: Collection[Label]) -> Label | None:
+def known_positive(spellings: Collection[Label]) -> Label | None:
+    """The positive class, if the labels belong to a pair in which that goes without saying."""
     for pair in _KNOWN_PAIRS:
         if all(label in pair for label in spellings):
             only_booleans = spellings and all(isinstance(label, bool) for label in spellings)

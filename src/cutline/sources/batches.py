@@ -1,0 +1,72 @@
+"""Checked columns on their way from a source to `Rows`."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from cutline.inputs.labels import Labels
+from cutline.kernels.coding import code_type
+from cutline.types import Array
+
+OUTPUT_ROLES = ("score", "predicted")
+"""Each model has its own. All other roles describe the row, so the models share them."""
+
+
+class Field(NamedTuple):
+    """What a column is for, and who gave it."""
+
+    role: str
+    owner: int = 0
+    """The model's number. Truth files are numbered after the models."""
+    name: str = ""
+    """Tells apart the columns of the roles "by" and "amount"."""
+
+
+TRUTH, WEIGHT, UNIT = Field("truth"), Field("weight"), Field("unit")
+
+Column: TypeAlias = Array | Labels
+"""An array has its rows on the last axis. Labels have codes of their own in each batch."""
+
+Batch: TypeAlias = dict[Field, Column]
+
+
+def length(batch: Batch) -> int:
+    return column_length(next(iter(batch.values())))
+
+
+def column_length(column: Column) -> int:
+    return len(column.codes) if isinstance(column, Labels) else int(column.shape[-1])
+
+
+def take(batch: Batch, rows: Array | slice) -> Batch:
+    return {
+        field: Labels(column.codes[rows], column.values)
+        if isinstance(column, Labels)
+        else column[..., rows]
+        for field, column in batch.items()
+    }
+
+
+def concatenate(batches: Sequence[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    return {field: _joined([batch[field] for batch in batches]) for field in batches[0]}
+
+
+def relabel(labels: Labels, values: Sequence[Any], *, missing: Any = None) -> Labels:
+    """With new `values` in place of the old. Equal ones merge, and None marks a missing one."""
+    if missing is not None:
+        values = [*values, missing]
+    distinct = [value for value in dict.fromkeys(values) if value is not None]
+    code_of = {value: code for code, value in enumerate(distinct)}
+    table = [code_of.get(value, -1) for value in (*values, missing)]
+    return Labels(np.array(table, code_type(len(distinct))).take(labels.codes), distinct)
+
+
+def _joined(columns: Sequence[Any]) -> Column:
+    if not isinstance(columns[0], Labels):
+        return np.concatenate(columns, axis=-1)
+    values = list(dict.fromkeys(value for column in columns for value in column.values))
+    code_of = {value: code for code, value in enumerate(values)}
+    return Labels(np.concatenate([column.recode(code_of) for column in columns]), values)

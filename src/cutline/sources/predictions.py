@@ -1,0 +1,208 @@
+"""A model's predictions, and where to find them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from numbers import Real
+from typing import Any, NamedTuple
+
+from cutline.errors import InputError
+from cutline.inputs.arrays import as_array
+from cutline.inputs.checks import check_indexes
+from cutline.inputs.labels import plain_label
+from cutline.sources.batches import OUTPUT_ROLES, Batch, Field, length
+from cutline.sources.cells import checked_batch
+from cutline.sources.requests import (
+    Request,
+    Rules,
+    is_name,
+    numbered_classes,
+    request,
+    usual_column,
+)
+from cutline.sources.tables import Frame, Table, is_dask, is_path, option
+from cutline.types import Label
+
+
+class Held(NamedTuple):
+    """Columns that were in memory, and so have been checked already."""
+
+    table: Table
+    requests: dict[Field, Request]
+    batch: Batch
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictions:
+    """What one model said about some rows, and what was true of them.
+
+    >>> Predictions(truth=[0, 1, 1], score=[0.1, 0.4, 0.8])
+    Predictions(truth=<list>, score=<list>)
+    >>> Predictions("preds.csv", truth="label", score="p", positive="spam")
+    Predictions('preds.csv', truth='label', score='p', positive='spam')
+
+    With a source, each role is the name of a column; one with a usual name, such as `y_true`,
+    `y_score` or `y_pred`, is found by itself. Without, each role is a list, array, series or
+    tensor. Values in memory are checked at once and are not copied, so leave them unchanged.
+    Files and Dask collections are read when they are analysed.
+
+    Args:
+        source: A pandas, Polars, PyArrow or Dask data frame; a dict of columns; or a file,
+            several files, a folder, a pattern, or "-" for standard input.
+        truth: Each row's class. Where a row can have several: lists of tags, or a 0/1 column
+            for each label, given as for `score`.
+        score: Higher means more likely positive. For a score per class, give a list of column
+            names, a mapping from class to column, a data frame, or a matrix with `classes`.
+        predicted: The model's answer, in the same form as `truth`.
+        positive: The class to detect. It is known for 0/1, -1/1, true/false and yes/no.
+        weight: How many rows of the population each row stands for.
+        unit: What rows that are not independent share, such as a patient.
+        id: What pairs the rows with those of another model or of `truth_file`.
+        prevalence: The share of positives in the population, if the rows have another.
+        negatives_kept: The share of negatives that sampling kept.
+        drop_missing: Leave out the rows that lack a value, where otherwise they are an error.
+        classes: All the classes, in the order of a matrix's columns and of the results.
+        name: What to call the model.
+        truth_file: A file that holds the truth, joined by `id`.
+        tag_separator: What separates the tags in a text cell, such as "|".
+        sheet: The sheet of a workbook.
+        encoding: The encoding of a text file that is not UTF-8.
+    """
+
+    source: Any = None
+    _: KW_ONLY
+    truth: Any = None
+    score: Any = None
+    predicted: Any = None
+    positive: Label | None = None
+    weight: Any = None
+    unit: Any = None
+    id: Any = None
+    prevalence: float | None = None
+    negatives_kept: float | None = None
+    drop_missing: bool = False
+    classes: Sequence[Label] | None = None
+    name: str | None = None
+    truth_file: Any = None
+    tag_separator: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    _rules: Rules = field(init=False)
+    _held: Held | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._check_options()
+        classes = numbered_classes(self.truth) if self.classes is None else _distinct(self.classes)
+        rules = Rules(self.drop_missing, classes, plain_label(self.positive), self.tag_separator)
+        object.__setattr__(self, "_rules", rules)
+        object.__setattr__(self, "_held", self._hold())
+
+    def __repr__(self) -> str:
+        given = {f.name: getattr(self, f.name) for f in fields(self) if f.init}
+        shown = [
+            _brief(value) if name == "source" else f"{name}={_brief(value)}"
+            for name, value in given.items()
+            if value is not None and not (name == "drop_missing" and not value)
+        ]
+        return f"Predictions({', '.join(shown)})"
+
+    def _requests(self, table: Table) -> dict[Field, Request]:
+        """The roles that `table` fills. Those that a truth file may fill are left open."""
+        roles = {"truth": None, "score": self.score, "predicted": self.predicted}
+        if self.truth_file is None:
+            roles["truth"] = self._truth_in(table)
+        if self.score is None and self.predicted is None:
+            roles.update({role: usual_column(role, table) for role in OUTPUT_ROLES})
+            if roles["score"] is None and roles["predicted"] is None:
+                remedy = f"Give scores with {option('score')} or labels with {option('predicted')}."
+                raise _unnamed("the model's output", remedy, table)
+        for role, value in (("weight", self.weight), ("unit", self.unit)):
+            if self.truth_file is None or not is_name(value) or table.find(value):
+                roles[role] = value
+        return {
+            Field(role): request(role, value, table, self._rules)
+            for role, value in roles.items()
+            if value is not None
+        }
+
+    def _truth_in(self, table: Table) -> Any:
+        truth = usual_column("truth", table) if self.truth is None else self.truth
+        if truth is None:
+            raise _unnamed("the truth", f"Give it with {option('truth')}.", table)
+        return truth
+
+    def _hold(self) -> Held | None:
+        if is_path(self.source) or is_dask(self.source):
+            return None
+        table = Table() if self.source is None else Frame(self.source)
+        requests = self._requests(table)
+        if any(is_dask(column) for wanted in requests.values() for column in wanted.columns):
+            return None
+        if is_name(self.id):
+            table.require(self.id, "id")
+        check_order(requests)
+        batch = checked_batch(requests)
+        if not length(batch):
+            raise InputError("There are no rows. Pass at least one.")
+        return Held(table, requests, batch)
+
+    def _check_options(self) -> None:
+        kept, prevalence = self.negatives_kept, self.prevalence
+        if kept is not None and prevalence is not None:
+            raise InputError(
+                f"Give {option('negatives_kept')} or {option('prevalence')}, not both: "
+                "each implies the other."
+            )
+        if kept is not None and not (isinstance(kept, Real) and 0 < kept <= 1):
+            raise InputError(
+                f"{option('negatives_kept')} is {kept!r}. "
+                "Give a share above 0 and at most 1, such as 0.05 for one in twenty."
+            )
+        if prevalence is not None and not (isinstance(prevalence, Real) and 0 < prevalence < 1):
+            raise InputError(
+                f"{option('prevalence')} is {prevalence!r}. "
+                "Give a share between 0 and 1, such as 0.005 for half a percent."
+            )
+        if self.tag_separator == "":
+            raise InputError(f"{option('tag_separator')} is empty. Give a character, such as '|'.")
+        if self.truth_file is not None and not is_name(self.id):
+            raise InputError(
+                f"A truth file is joined by id. Name the column that both have with {option('id')}."
+            )
+
+
+def check_order(requests: Mapping[Field, Request]) -> None:
+    """Refuse pandas columns that would be paired by position against what their indexes say."""
+    columns: dict[str, Any] = {}
+    for (role, owner, _), wanted in requests.items():
+        for number, column in enumerate(wanted.columns):
+            if hasattr(column, "iloc"):
+                name = f"{role}[{wanted.classes[number]!r}]" if wanted.classes else role
+                columns[f"{name}_{owner + 1}" if owner else name] = column
+    if len(columns) > 1:
+        check_indexes(columns)
+
+
+def _unnamed(what: str, remedy: str, table: Table) -> InputError:
+    if not table.name:
+        return InputError(f"Predictions needs {what}. {remedy}")
+    return table.ask(f"Which column of {table.name} is {what}?", remedy)
+
+
+def _distinct(classes: Any) -> tuple[Label, ...]:
+    if isinstance(classes, str | set | frozenset):
+        raise InputError(f"{option('classes')} needs an order. Pass a list of the classes.")
+    cells = classes if isinstance(classes, Sequence) else as_array(classes).tolist()
+    labels = tuple(map(plain_label, cells))
+    if not labels or len(set(labels)) < len(labels):
+        raise InputError(f"{option('classes')} must name each class exactly once.")
+    return labels
+
+
+def _brief(value: object) -> str:
+    few_names = isinstance(value, list | tuple) and len(value) <= 8 and is_path(value)
+    plain = (
+        few_names
+        or isinstance(value, str | Real)
+        or (is_path(value) and not isinstance(value, Sequence))
+    )
+    return repr(value) if plain else f"<{type(value).__name__}>"

@@ -1,0 +1,262 @@
+"""Settling the task and its classes, from the labels that all the rows turned out to have."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from cutline.errors import InputError
+from cutline.inputs.classes import (
+    binary_sides,
+    check_class_count,
+    check_comparable,
+    find_label,
+    known_positive,
+    listed,
+    match_labels,
+    spelling,
+    two_classes,
+    unknown_positive,
+)
+from cutline.inputs.labels import in_order
+from cutline.sources.batches import TRUTH, Field
+from cutline.sources.requests import Request
+from cutline.sources.rows import Task
+from cutline.sources.survey import Survey
+from cutline.sources.tables import option
+from cutline.types import Label
+
+_LABELLED = ("truth", "predicted")
+
+
+class Coding(NamedTuple):
+    task: Task
+    classes: tuple[Label, ...]
+    code_of: dict[Label, int]
+    """The class of each label, as the source spells it."""
+    columns_of: dict[Field, list[int]]
+    """Where there is a column for each class: which to take, in the order of the classes."""
+    notes: tuple[str, ...] = ()
+
+
+class Classifying:
+    """The rules that lead from the forms of the columns and their labels to a `Coding`."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        requests: Mapping[Field, Request],
+        positive: Label | None,
+        classes: tuple[Label, ...] | None,
+        *,
+        from_file: bool,
+    ) -> None:
+        self.requests, self.positive, self.declared = requests, positive, classes
+        self.title = requests[TRUTH].title
+        spelled = {
+            field: set().union(*totals) if requests[field].form == "tags" else set(totals)
+            for field, totals in survey.labels.items()
+            if field.role in _LABELLED
+        }
+        self.meaning = _meanings(spelled, requests, from_file, classes)
+        self.seen = {field: {self.meaning[label] for label in spelled[field]} for field in spelled}
+        self.labels: set[Label] = set(self.meaning.values())
+        self.wide = {field: r.classes for field, r in requests.items() if r.classes is not None}
+        self.single_scores = [
+            r for field, r in requests.items() if field.role == "score" and r.classes is None
+        ]
+
+    def coding(self) -> Coding:
+        multilabel = self.requests[TRUTH].form != "labels"
+        self._check_forms(multilabel)
+        if multilabel:
+            return self._many("multilabel")
+        everything = self.labels.union(self._declared_classes())
+        if self.positive is None:
+            self.positive = next(
+                (names[0] for names in self.wide.values() if len(names) == 1), None
+            )
+        two = two_classes(everything) is not None
+        if self.wide and self.positive is None and not self.single_scores:
+            names = everything.union(*self.wide.values())
+            two = known_positive([spelling(name) for name in names]) is not None
+        if (scored := self._scored_positive()) is not None:
+            two = two_classes(everything.union(self._as_labels([scored], everything))) is not None
+        if two:
+            return self._binary(everything)
+        if self.positive is None and not self.single_scores:
+            return self._many("multiclass")
+        return self._one_against_the_rest(everything)
+
+    def _binary(self, everything: set[Label]) -> Coding:
+        # A class that has a score column exists, whether or not a row has it.
+        scored = self._scored_positive() is not None
+        sides = binary_sides(everything, self.positive, self._all_titles(), partial=scored)
+        notes = tuple(
+            f"The labels {listed(group)} were read as one class."
+            for group in (sides.negatives, sides.positives)
+            if len(group) > 1
+        )
+        others = {name for names in self.wide.values() for name in names}
+        if len(others) > 2:
+            return self._two_sided(f"not {sides.positive}", sides.positive, sides.positives, notes)
+        return self._two_sided(sides.negative, sides.positive, sides.positives, notes)
+
+    def _one_against_the_rest(self, everything: set[Label]) -> Coding:
+        wanted = self.positive
+        untied = [
+            score
+            for score in self.single_scores
+            if wanted is None or score.name is None or spelling(score.name) != spelling(wanted)
+        ]
+        if wanted is None or untied:
+            raise self._third_class(
+                everything,
+                f"To set one class against the rest, name it with {option('positive')} and tie "
+                "the score to it: use a column of that name, or score={CLASS: column} "
+                "(--score CLASS=COLUMN). For all the classes, give a score for each, or only "
+                f"{option('predicted')}.",
+            )
+        scored = bool(self.wide or self.single_scores)
+        if not (scored or self.declared) and any(map(two_classes, self.seen.values())):
+            raise self._third_class(
+                everything,
+                "To set the positive class against all the others, list them all with "
+                f"{option('classes')}.",
+            )
+        positive = find_label(wanted, everything)
+        if positive is None and (positive := self._scored_positive()) is None:
+            raise unknown_positive(wanted, everything, self.title)
+        notes = (f"The class {positive!r} is set against all the others.", *_alike(everything))
+        return self._two_sided(f"not {positive}", positive, [positive], notes)
+
+    def _scored_positive(self) -> Label | None:
+        """The positive class as the columns of a score for each class spell it, if they have it."""
+        if self.positive is None or not self.wide:
+            return None
+        return find_label(self.positive, next(iter(self.wide.values())))
+
+    def _two_sided(
+        self, negative: Label, positive: Label, spellings: Collection[Label], notes: tuple[str, ...]
+    ) -> Coding:
+        code_of = {label: int(meant in spellings) for label, meant in self.meaning.items()}
+        columns_of = {field: self._columns(field, [positive]) for field in self.wide}
+        return Coding("binary", (negative, positive), code_of, columns_of, notes)
+
+    def _many(self, task: Task) -> Coding:
+        classes = self._declared_classes()
+        if not classes:
+            found = set(self.labels)
+            for names in self.wide.values():
+                found.update(self._as_labels(names, found))
+            classes = in_order(found)
+        if not classes:
+            raise InputError(f"{self.title} has no tags at all. Check that it is the right column.")
+        check_class_count(len(classes), self.title)
+        code = {label: number for number, label in enumerate(classes)}
+        code_of = {label: code[meant] for label, meant in self.meaning.items()}
+        columns_of = {field: self._columns(field, classes) for field in self.wide}
+        for field, columns in columns_of.items():
+            if extra := set(range(len(self.wide[field]))).difference(columns):
+                names = tuple(self.wide[field][column] for column in sorted(extra))
+                raise _undeclared(f"{field.role} has a column for", names)
+        return Coding(task, tuple(classes), code_of, columns_of, _alike(classes))
+
+    def _declared_classes(self) -> list[Label]:
+        """The classes that were listed, as the rows spell them. They must cover the rows."""
+        if self.declared is None:
+            return []
+        classes = self._as_labels(self.declared, self.labels)
+        strays = self.labels.difference(classes)
+        if strays and not (len(classes) == 2 and two_classes([*classes, *strays])):
+            raise _undeclared(f"{self._all_titles()} holds", in_order(strays))
+        return classes
+
+    def _as_labels(self, names: Collection[Label], labels: Collection[Label]) -> list[Label]:
+        """Names of classes, which are often text, as the labels that they stand for."""
+        matches = match_labels(names, labels)
+        numeric = bool(labels) and not any(isinstance(label, str) for label in labels)
+        return [matches.get(name, _typed(name) if numeric else name) for name in names]
+
+    def _columns(self, field: Field, classes: Collection[Label]) -> list[int]:
+        names = self.wide[field]
+        matches = match_labels(classes, names)
+        if lacking := [label for label in classes if label not in matches]:
+            raise InputError(
+                f"{field.role} has no column for {listed(lacking)}: it has {listed(names)}. "
+                "Columns are matched to classes by name. Give one for each class, as in "
+                f"{field.role}={{CLASS: column}} (--{field.role} CLASS=COLUMN)."
+            )
+        column_of = {name: column for column, name in enumerate(names)}
+        return [column_of[matches[label]] for label in classes]
+
+    def _check_forms(self, multilabel: bool) -> None:
+        for field, wanted in self.requests.items():
+            if field.role == "predicted" and (wanted.form != "labels") != multilabel:
+                raise InputError(
+                    f"Of {self.title} and {wanted.title}, one has a single label a row and the "
+                    f"other several. Give both in one form; scores go in {option('score')}."
+                )
+        if multilabel and (self.single_scores or self.positive is not None):
+            raise InputError(
+                f"{self.title} has several labels a row. Give a score for each label and no "
+                f"{option('positive')}, or pass one label's 0/1 column as the truth."
+            )
+
+    def _all_titles(self) -> str:
+        extra = [f for f, seen in self.seen.items() if not seen <= self.seen.get(TRUTH, seen)]
+        return f"{self.title} with {self.requests[extra[0]].title}" if extra else self.title
+
+    def _third_class(self, labels: Collection[Label], remedy: str) -> InputError:
+        return InputError(
+            f"{self._all_titles()} has {len(labels):,} classes where two are needed: "
+            f"{listed(in_order(labels))}. Correct any stray labels. {remedy}"
+        )
+
+
+def _meanings(
+    spelled: Mapping[Field, set[Any]],
+    requests: Mapping[Field, Request],
+    from_file: bool,
+    classes: tuple[Label, ...] | None,
+) -> dict[Label, Label]:
+    """What each label stands for. A file's text is numbers or booleans if all of it can be."""
+    labels = set().union(*spelled.values())
+    if from_file and (typed := _all_typed(labels)):
+        return typed
+    truths = spelled.get(TRUTH, set())
+    for field, predictions in spelled.items():
+        if field != TRUTH and truths.isdisjoint(predictions):
+            sides = [
+                (from_file and _all_typed(side).values()) or side for side in (truths, predictions)
+            ]
+            check_comparable(sides[0], sides[1], requests[field].title)
+    return {label: label for label in labels}
+
+
+def _all_typed(labels: set[Label]) -> dict[Label, Label]:
+    typed = {label: _typed(label) for label in labels}
+    if any(isinstance(label, str) for label in typed.values()):
+        return {}
+    if all(isinstance(label, bool) for label in typed.values()):
+        return typed
+    return {label: int(value) for label, value in typed.items()}
+
+
+def _typed(label: Label) -> Label:
+    plain = spelling(label)
+    return label if isinstance(plain, str) else plain
+
+
+def _alike(classes: Iterable[Label]) -> tuple[str, ...]:
+    groups: dict[Label, list[Label]] = {}
+    for label in in_order(classes):
+        groups.setdefault(spelling(label), []).append(label)
+    alike = [label for group in groups.values() if len(group) > 1 for label in group]
+    note = f"The labels {listed(alike)} differ only in case or format. They were kept apart."
+    return (note,) if alike else ()
+
+
+def _undeclared(subject: str, labels: Iterable[Label]) -> InputError:
+    return InputError(
+        f"{subject} {listed(labels)}, which {option('classes')} does not list. "
+        "List every class, or correct the labels."
+    )

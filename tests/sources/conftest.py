@@ -1,0 +1,38 @@
+import tempfile
+
+import pytest
+
+from cutline.sources.dataset import open_dataset
+
+
+@pytest.fixture
+def load():
+    """A function from models to their layout and rows, for inputs that fit in memory."""
+
+    def layout_and_rows(*models, **options):
+        with open_dataset(models, **options) as dataset:
+            return dataset.layout, dataset.whole
+
+    return layout_and_rows
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """A function that writes lines to a file in the working folder and returns its name."""
+    monkeypatch.chdir(tmp_path)
+
+    def write_lines(name, *lines):
+        (tmp_path / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+        return name
+
+    return write_lines
+
+
+@pytest.fixture
+def temporary(tmp_path, monkeypatch):
+    """The folder for temporary files. The test fails if any is left in it."""
+    folder = tmp_path / "temporary"
+    folder.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    yield folder
+    assert not list(folder.iterdir())

@@ -1,0 +1,116 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from cutline.errors import InputError
+from cutline.sources import pairing
+from cutline.sources.predictions import Predictions
+
+OLD = ("id,label,score,country", "007,1,0.1,DE", "7,0,0.2,FR", "x,1,0.3,DE")
+
+
+def scores(rows):
+    return [output.score.tolist() for output in rows.outputs]
+
+
+def test_files_are_joined_by_an_id_that_one_model_names(load, write):
+    old = Predictions(write("old.csv", *OLD))
+    write("new.csv", "ID,label,score,w", "x,TRUE,3,30", "007,1.0,1,10", "7,0,2,20")
+    layout, rows = load(old, Predictions("new.csv", id="id", weight="w"), by="country")
+    assert [model.name for model in layout.models] == ["old.csv", "new.csv"]
+    assert scores(rows) == [[0.1, 0.2, 0.3], [1, 2, 3]]
+    assert rows.weight.tolist() == [10, 20, 30]
+    assert rows.groups["country"].tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (
+            ["007,1,1,DE", "x,1,1,DE"],
+            "in old.csv that are missing from new.csv: 1 in all, such as '7'",
+        ),
+        ([*OLD[1:], "y,1,1,DE", "z,1,1,DE"], "missing from old.csv: 2 in all, such as 'y', 'z'"),
+        ([*OLD[1:3], "7,0,1,FR"], "repeated ids in new.csv: 1 in all, such as '7'"),
+        ([*OLD[1:3], "x,0,1,DE"], "disagree on the truth: 1 in all, such as ids 'x'"),
+        ([*OLD[1:3], "x,1,1,FR"], "disagree on the country"),
+        ([*OLD[1:3], ",1,1,DE"], "id column 'id' is empty.* line 4 of new.csv"),
+    ],
+)
+def test_a_join_never_guesses(load, write, lines, message):
+    old = Predictions(write("old.csv", *OLD), id="id")
+    with pytest.raises(InputError, match=message):
+        load(old, Predictions(write("new.csv", OLD[0], *lines)), by="country")
+
+
+def test_numbers_as_ids_are_their_text(load):
+    old = Predictions(truth=[0, 1], score=[1, 2], id=np.array([5, 7]))
+    for ids in (np.array([7, 5], np.uint8), ["7", "5"], [7.0, 5.0]):
+        _, rows = load(old, Predictions(truth=[1, 0], score=[4, 3], id=ids))
+        assert scores(rows) == [[1, 2], [3, 4]]
+
+
+def test_colliding_hashes_only_cost_time(load, monkeypatch):
+    monkeypatch.setattr(pairing, "_keys", lambda ids: np.zeros(len(ids), int))
+    old = Predictions(truth=[0, 1], score=[1, 2], id=["a", "b"])
+    _, rows = load(old, Predictions(truth=[1, 0], score=[4, 3], id=["b", "a"]))
+    assert scores(rows) == [[1, 2], [3, 4]]
+
+
+def test_without_ids_the_truths_must_be_identical(load):
+    old = Predictions(truth=[0, 1, 1], score=[1, 2, 3])
+    layout, rows = load(old, Predictions(truth=[False, True, True], predicted=[1, 1, 0]), old)
+    assert [model.name for model in layout.models] == ["baseline", "candidate", "candidate 2"]
+    assert rows.outputs[1].predicted.tolist() == [True, True, False]
+    with pytest.raises(InputError, match=r"truth: 2 in all, such as rows 0, 1 .*--id"):
+        load(old, Predictions(truth=[1, 0, 1], score=[1, 2, 3]))
+    with pytest.raises(InputError, match="baseline has 3, candidate has 2"):
+        load(old, Predictions(truth=[0, 1], score=[1, 2]))
+
+
+def test_frames_in_different_orders_are_not_paired_by_position(load):
+    frame = pd.DataFrame({"label": [1, 1], "score": [1, 2]})
+    with pytest.raises(InputError, match="different orders"):
+        load(Predictions(frame), Predictions(frame[::-1]))
+
+
+def test_a_row_dropped_for_one_model_is_dropped_for_all(load):
+    old = Predictions(truth=[0, None, 1, 1], score=[1, 2, 3, 4], drop_missing=True)
+    new = Predictions(truth=[0, 0, 1, 1], score=[5, 6, None, 8], drop_missing=True)
+    layout, rows = load(old, new)
+    assert (layout.dropped, scores(rows)) == (2, [[1, 4], [5, 8]])
+
+
+@pytest.mark.parametrize(
+    ("option", "values", "message"),
+    [
+        ("positive", (0, 1), "disagree on the positive class"),
+        ("negatives_kept", (0.5, 0.1), "disagree on the sampling"),
+        ("weight", ([1, 2], [1, 3]), "disagree on the weight"),
+        ("unit", ([1, 2], [1, 1]), "disagree on the unit"),
+        ("id", ([1, 2], None), "Only some of the models have ids"),
+        ("name", ("a", "a"), "different names"),
+    ],
+)
+def test_models_must_agree(load, option, values, message):
+    models = [Predictions(truth=[0, 1], score=[1, 2], **{option: value}) for value in values]
+    with pytest.raises(InputError, match=message):
+        load(*models)
+
+
+def test_the_truth_in_a_file_of_its_own(load, write):
+    truths = write("truth.csv", "id,label,w,country", "b,1,2,FR", "a,0,1,DE")
+    guesses = write("guesses.csv", "id,label", "a,1", "b,0")
+    frame = pd.DataFrame({"id": ["a", "b"], "label": [1, 0]})
+    for source in (guesses, frame):
+        model = Predictions(source, predicted="label", id="id", weight="w", truth_file=truths)
+        _, rows = load(model, by="country")
+        assert rows.truth.tolist() == [False, True]
+        assert rows.outputs[0].predicted.tolist() == [True, False]
+        assert (rows.weight.tolist(), rows.groups["country"].tolist()) == ([1, 2], [0, 1])
+
+
+def test_a_truth_beside_the_predictions_must_match_the_truth_file(load, write):
+    truths = write("truth.csv", "id,label", "7,1", "007,1", "x,1")
+    with pytest.raises(InputError, match=r"old\.csv and truth\.csv disagree on the truth"):
+        load(Predictions(write("old.csv", *OLD), id="id", truth_file=truths))
