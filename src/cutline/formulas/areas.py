@@ -39,3 +39,9 @@ def average_precision(precision_sum: Values, positives: Values) -> Values:
 def roc_auc(misordered: Values, positives: Values, negatives: Values) -> Values:
     """The chance that a positive outranks a negative, from `negatives_above` summed likewise."""
     return 1 - ratio(misordered, positives * 1.0 * negatives)
+
+
+def standardized_partial_auc(area: Values, max_fpr: float) -> Values:
+    """The ROC area up to `max_fpr`, rescaled so that chance is 0.5 and the best 1 (McClish)."""
+    by_chance = max_fpr**2 / 2
+    return (1 + (area - by_chance) / (max_fpr - by_chance)) / 2

@@ -62,3 +62,11 @@ accuracy = Pooled(lambda classes: (classes.tp, classes.tp + classes.fn), ratio)
 
 mcc = Pooled(_agreement_terms, _correlation)
 """Matthews' correlation for a whole matrix (Gorodkin's R_K), from -1 to 1."""
+
+
+def kappa(matrix: Values, penalty: Values) -> Values:
+    """Cohen's kappa: 1 - disagreement / disagreement by chance, each cell at its `penalty`."""
+    first, second = matrix.sum(axis=-1, dtype=float), matrix.sum(axis=-2, dtype=float)
+    observed = np.einsum("...ij,ij->...", matrix, penalty)
+    by_chance = np.einsum("...i,ij,...j->...", first, penalty, second)
+    return 1 - ratio(observed * first.sum(axis=-1), by_chance)

@@ -20,6 +20,12 @@ class Counts(NamedTuple):
     fn: Values = 0
     tn: Values = 0
 
+    @classmethod
+    def from_margins(cls, true: Values, flagged: Values, tp: Values, *, total: Values) -> "Counts":
+        """The table with `true` positive rows and `flagged` ones, `tp` being both."""
+        fp = flagged - tp
+        return cls(tp, fp, true - tp, total - true - fp)
+
     def dot(self, factors: "Counts") -> Values:
         """The sum of the cells, each times its factor."""
         total = None
@@ -79,6 +85,16 @@ def balanced_accuracy(counts: Counts) -> Values:
 def youden(counts: Counts) -> Values:
     """Youden's J: recall less the false positive rate, from -1 to 1."""
     return recall(counts) - false_positive_rate(counts)
+
+
+def positive_likelihood_ratio(counts: Counts) -> Values:
+    """How many times a flag multiplies the odds of a positive: recall / false positive rate."""
+    return ratio(recall(counts), false_positive_rate(counts))
+
+
+def negative_likelihood_ratio(counts: Counts) -> Values:
+    """How many times no flag multiplies those odds: false negative rate / specificity."""
+    return ratio(false_negative_rate(counts), specificity(counts))
 
 
 def mcc(counts: Counts) -> Values:

@@ -19,7 +19,7 @@ def library_of(values: object) -> str:
 
 
 def as_array(values: Any) -> Array:
-    """A plain array in native byte order, copied only if it must be. Text is never made of numbers."""
+    """A plain array in native byte order, copied only if need be. Numbers never become text."""
     if type(values) is np.ndarray:
         array = values
     elif isinstance(values, list | tuple):

@@ -45,10 +45,10 @@ class Labels(NamedTuple):
     def among(self, wanted: Iterable[Label]) -> Bools:
         """Which rows have one of the `wanted` labels."""
         chosen = set(wanted)
-        rows = np.zeros(len(self.codes), np.bool)
-        for code, value in enumerate(self.values):
-            if value in chosen:
-                rows |= self.codes == code
+        codes = [code for code, value in enumerate(self.values) if value in chosen]
+        rows: Bools = self.codes == codes[0] if codes else np.zeros(len(self.codes), np.bool)
+        for code in codes[1:]:
+            rows |= self.codes == code
         return rows
 
 

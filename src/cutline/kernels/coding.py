@@ -7,6 +7,9 @@ from cutline.types import Array, Ints
 
 _MAX_DIRECT_RANGE = 1 << 17
 _FIRST_TABLE_BITS = 14
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+_SHORT = 1 << 12
+"""Up to this many rows, the cost of a call outweighs the cost of the rows."""
 
 
 def code_type(count: int) -> type[np.signedinteger]:
@@ -16,18 +19,8 @@ def code_type(count: int) -> type[np.signedinteger]:
 
 def narrow(values: Ints) -> tuple[Ints, range] | None:
     """Integers as offsets into their own range, or None if that range is too wide to list."""
-    codes = np.empty(len(values), np.int8)
-    # Read as unsigned, a negative number is huge, so one maximum checks both ends.
-    unsigned = values.view(f"u{values.itemsize}")
-    top = 1
-    for block in blocks(len(values)):
-        top = max(top, int(unsigned[block].max()))
-        if top > 127:
-            break
-        codes[block] = values[block]
-    else:
-        return codes, range(top + 1)
-
+    if small := _small_codes(values):
+        return small
     low, high = int(values.min()), int(values.max())
     if high - low >= min(_MAX_DIRECT_RANGE, max(len(values), 3)):
         return None
@@ -53,6 +46,23 @@ def factorize(values: Array) -> tuple[Ints, Array]:
         codes[strays] = more_codes + len(distinct)
         distinct, strays = np.concatenate([distinct, more]), strays[still]
     return codes.astype(code_type(len(distinct))), distinct
+
+
+def _small_codes(values: Ints) -> tuple[Ints, range] | None:
+    """Integers from 0 to 127 as they are, checked and narrowed in one read."""
+    # Read as unsigned, a negative number is huge, so one maximum checks both ends.
+    unsigned = values.view(_UNSIGNED[values.itemsize])
+    if 0 < len(values) <= _SHORT:
+        top = unsigned.item(unsigned.argmax())
+        return (values.astype(np.int8), range(max(top, 1) + 1)) if top <= 127 else None
+    codes = np.empty(len(values), np.int8)
+    top = 1
+    for block in blocks(len(values)):
+        top = max(top, int(unsigned[block].max()))
+        if top > 127:
+            return None
+        codes[block] = values[block]
+    return codes, range(top + 1)
 
 
 def _claim_slots(values: Array, bits: int, seed: int) -> tuple[Ints, Array, Ints]:

@@ -9,6 +9,11 @@ import numpy as np
 from cutline.kernels.blocks import BLOCK, blocks
 from cutline.types import Array, Floats, Ints
 
+# Adding to one cell twice running stalls the processor, so rows take turns among copies of it.
+_LANES = 8
+_LANE_OF_ROW = np.tile(np.arange(_LANES, dtype=np.int16), BLOCK // _LANES)
+_FEW_CELLS = 1 << 9
+
 
 class Cells(NamedTuple):
     """The occupied cells of a table, in row-major order."""
@@ -26,17 +31,23 @@ def count_table(
     if weight is None and tuple(shape) == (2, 2):
         return _count_two_by_two(*codes)
     size = math.prod(shape)
-    table = np.zeros(size, np.int64 if weight is None else np.float64)
+    lanes = _LANES if size <= _FEW_CELLS and len(codes[0]) > BLOCK else 1
+    table = np.zeros(size * lanes, np.int64 if weight is None else np.float64)
     for block in blocks(len(codes[0]), max(BLOCK, 4 * size)):
         cells = _flatten([column[block] for column in codes], shape)
-        table += np.bincount(cells, None if weight is None else weight[block], size)
+        if lanes > 1:
+            cells *= lanes
+            cells += _LANE_OF_ROW[: len(cells)]
+        table += np.bincount(cells, None if weight is None else weight[block], len(table))
+    if lanes > 1:
+        table = table.reshape(size, lanes).sum(axis=1)
     return table.reshape(shape)
 
 
 def count_cells(
     codes: Sequence[Array], shape: Sequence[int], weights: Sequence[Array | None]
 ) -> Cells:
-    """As `count_table`, but sparse, for several weights. Cells whose first total is 0 are left out."""
+    """A sparse `count_table` for several weights. Cells whose first total is 0 are left out."""
     if math.prod(shape) <= max(1 << 12, 2 * len(codes[0])):
         totals = [count_table(codes, shape, weight).ravel() for weight in weights]
         occupied = cells = np.flatnonzero(totals[0])

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from cutline.kernels.blocks import blocks
+from cutline.kernels.threads import sort_each
 from cutline.types import Array, Ints
 
-_SHORT = 1500
+_SHORT = 1000
 """Below this many rows a plain argsort beats building keys."""
 
 
@@ -25,12 +27,13 @@ def sortable(score: Array) -> Array:
 def falling_order(score: Array, group: Ints | None = None) -> Ints:
     """The permutation that sorts by rising `group`, then by falling score. Scores hold no NaN."""
     values = sortable(score)
-    order = np.argsort(-values) if len(values) < _SHORT else _order_by_keys(values)
+    order = (-values).argsort(stable=True) if len(values) < _SHORT else _order_by_keys(values)
     if group is None:
         return order
     keys = group.take(order).astype(np.uint64)
     keys <<= np.uint64(len(order).bit_length())
-    return order.take(_sort_with_rows(keys))
+    _sort_with_rows(keys)
+    return order.take(_rows_of(keys))
 
 
 def block_starts(score: Array, group: Ints | None = None) -> Ints:
@@ -39,49 +42,75 @@ def block_starts(score: Array, group: Ints | None = None) -> Ints:
     np.not_equal(score[1:], score[:-1], out=differs[1:])
     if group is not None:
         differs[1:] |= group[1:] != group[:-1]
-    return np.flatnonzero(differs)
+    return differs.nonzero()[0]
 
 
 def _order_by_keys(values: Array) -> Ints:
     """Sort integers that hold a score's leading bits and a row number, which beats argsort."""
-    # Subtracting from zero turns the order round and merges -0.0 with 0.0.
-    bits = (0 - values).view(f"i{values.itemsize}")
-    sign = bits >> (8 * values.itemsize - 1)
-    sign &= np.iinfo(bits.dtype).max
-    bits ^= sign
-    keys = bits.astype(np.int64, copy=False)
-    keys -= keys.min()
-    keys = keys.view(np.uint64)
-
+    first, last = _falling_integers(np.array([values.max(), values.min()])).tolist()
     row_bits = len(values).bit_length()
-    lost_bits = int(keys.max()).bit_length() + row_bits - 64
-    if lost_bits > 0:
-        keys >>= np.uint64(lost_bits)
-    keys <<= np.uint64(row_bits)
-    order = _sort_with_rows(keys)
-    if lost_bits > 0:
-        _untangle(order, values, keys, row_bits)
-    return order
+    lost_bits = max(0, (last - first).bit_length() + row_bits - 64)
+    keys = np.empty(len(values), np.uint64)
+    for block in blocks(len(values)):
+        part = keys[block]
+        np.subtract(
+            _falling_integers(values[block]), first, out=part.view(np.int64), dtype=np.int64
+        )
+        part >>= lost_bits
+        part <<= row_bits
+    _sort_with_rows(keys)
+    if lost_bits:
+        _untangle(keys, values)
+    return _rows_of(keys)
 
 
-def _sort_with_rows(keys: Array) -> Ints:
-    """Sort, in place, keys whose low bits are free for a row number; return the rows' order."""
-    keys |= np.arange(len(keys), dtype=np.uint64)
-    keys.sort()
-    rows: Array = keys & np.uint64((1 << len(keys).bit_length()) - 1)
-    return rows.view(np.int64)
+def _falling_integers(values: Array) -> Array:
+    """Signed integers that rise as the floats fall."""
+    # Subtracting from zero turns the order round and merges -0.0 with 0.0.
+    bits: Array = (0 - values).view(f"i{values.itemsize}")
+    sign = bits >> (8 * values.itemsize - 1)
+    sign &= (1 << 8 * values.itemsize - 1) - 1
+    bits ^= sign
+    return bits
 
 
-def _untangle(order: Ints, values: Array, keys: Array, row_bits: int) -> None:
+def _sort_with_rows(keys: Array) -> None:
+    """Put the row numbers in the keys' free low bits, and sort in place."""
+    for block in blocks(len(keys)):
+        keys[block] |= np.arange(*block.indices(len(keys)), dtype=np.uint64)
+    sort_each([keys])
+
+
+def _row_mask(keys: Array) -> int:
+    return (1 << len(keys).bit_length()) - 1
+
+
+def _rows_of(keys: Array) -> Ints:
+    keys &= _row_mask(keys)
+    return keys.view(np.int64)
+
+
+def _untangle(keys: Array, values: Array) -> None:
     """Put right the runs in which different scores shared their leading bits."""
-    ordered = values.take(order)
-    inversions = np.flatnonzero(ordered[1:] > ordered[:-1])
-    if not len(inversions):
+    row_mask = _row_mask(keys)
+
+    def scores_of(some_keys: Array) -> Array:
+        return values[(some_keys & row_mask).view(np.int64)]
+
+    inverted = []
+    for block in blocks(len(keys) - 1):
+        part = keys[block.start : block.stop + 1]
+        close = (part[1:] ^ part[:-1] <= row_mask).nonzero()[0]
+        if 2 * len(close) > len(part):
+            scores = scores_of(part)
+            inverted.append(part[1:][scores[1:] > scores[:-1]])
+        else:
+            inverted.append(part[close][scores_of(part[close + 1]) > scores_of(part[close])])
+    ceilings = np.concatenate(inverted) | row_mask
+    if not len(ceilings):
         return
-    row_mask = np.uint64((1 << row_bits) - 1)
-    ceilings = keys[inversions] | row_mask
     ceilings = ceilings[block_starts(ceilings)]
     starts = keys.searchsorted(ceilings ^ row_mask)
     lengths = keys.searchsorted(ceilings, side="right") - starts
     tangled = np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
-    order[tangled] = order[tangled[np.argsort(-ordered[tangled])]]
+    keys[tangled] = keys[tangled[np.argsort(-scores_of(keys[tangled]))]]

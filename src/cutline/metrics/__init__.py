@@ -1,0 +1,62 @@
+"""scikit-learn's classification metrics, with its signatures and conventions, on cutline's kernels.
+
+Change `from sklearn.metrics import ...` to `from cutline.metrics import ...`.
+"""
+
+from cutline.metrics.agreement import (
+    accuracy_score,
+    balanced_accuracy_score,
+    class_likelihood_ratios,
+    cohen_kappa_score,
+    hamming_loss,
+    matthews_corrcoef,
+    zero_one_loss,
+)
+from cutline.metrics.alerts import UndefinedMetricWarning
+from cutline.metrics.areas import average_precision_score, roc_auc_score
+from cutline.metrics.curves import (
+    auc,
+    confusion_matrix_at_thresholds,
+    det_curve,
+    precision_recall_curve,
+    roc_curve,
+)
+from cutline.metrics.matrices import confusion_matrix, multilabel_confusion_matrix
+from cutline.metrics.report import classification_report
+from cutline.metrics.retrieval import (
+    f1_score,
+    fbeta_score,
+    jaccard_score,
+    precision_recall_fscore_support,
+    precision_score,
+    recall_score,
+)
+from cutline.metrics.thresholds import metric_at_thresholds
+
+__all__ = [
+    "UndefinedMetricWarning",
+    "accuracy_score",
+    "auc",
+    "average_precision_score",
+    "balanced_accuracy_score",
+    "class_likelihood_ratios",
+    "classification_report",
+    "cohen_kappa_score",
+    "confusion_matrix",
+    "confusion_matrix_at_thresholds",
+    "det_curve",
+    "f1_score",
+    "fbeta_score",
+    "hamming_loss",
+    "jaccard_score",
+    "matthews_corrcoef",
+    "metric_at_thresholds",
+    "multilabel_confusion_matrix",
+    "precision_recall_curve",
+    "precision_recall_fscore_support",
+    "precision_score",
+    "recall_score",
+    "roc_auc_score",
+    "roc_curve",
+    "zero_one_loss",
+]

@@ -1,0 +1,163 @@
+"""Reading labels, scores and weights under scikit-learn's rules."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cutline.errors import InputError
+from cutline.inputs.arrays import as_array, as_column, as_numbers, library_of
+from cutline.inputs.checks import reject
+from cutline.inputs.labels import Labels, encode
+from cutline.metrics.alerts import ArgumentError
+from cutline.types import Array, Floats
+
+ArrayLike: TypeAlias = Any
+"""A list, array, series, data frame or CPU tensor; for some metrics, a SciPy sparse matrix."""
+
+Indicator: TypeAlias = Any
+"""A boolean matrix with one column per label: a NumPy array, or a CSR matrix of only Trues."""
+
+
+def is_sparse(values: object) -> bool:
+    return hasattr(values, "tocsr")
+
+
+def read_target(values: ArrayLike, name: str) -> Labels | Indicator:
+    """One label per row, or an indicator matrix where there are several columns."""
+    if (
+        type(values) is np.ndarray
+        and values.ndim == 1
+        and values.dtype.kind in "biu"
+        and len(values)
+    ):
+        return encode(values, name)  # Integers are never missing, fractional or mixed with text.
+    if is_sparse(values):
+        return _sparse_indicator(values, name)
+    if not _is_own_column(values):
+        values = _array(values, name)
+        if values.ndim == 2 and values.shape[1] > 1 and len(values):
+            return _dense_indicator(values, name)
+    return _labels(values, name)
+
+
+def read_scores(values: ArrayLike, name: str = "y_score") -> Array:
+    """Finite numbers in their own precision: a column, or a matrix of several."""
+    array = read_numbers(values, name)
+    if array.dtype.kind == "f":
+        finite = np.isfinite(array)
+        if np.count_nonzero(finite) < array.size:
+            rows = ~finite.reshape(len(array), -1).all(axis=1)
+            reject(rows, f"{name} is NaN or infinite", "Use finite values.")
+    return array
+
+
+def read_numbers(values: ArrayLike, name: str) -> Array:
+    """As `read_scores`, but NaN and the infinities pass."""
+    array = _array(values, name)
+    if array.dtype.kind == "O":
+        array = as_numbers(array.ravel(), name).reshape(array.shape)
+    elif array.dtype.kind not in "biuf":
+        raise InputError(f"{name} holds {array.dtype} values. Pass real numbers.")
+    elif array.dtype.kind == "u" and isinstance(values, list | tuple) and type(values[0]) is int:
+        array = array.astype(np.int64) if array.itemsize == 1 else array
+    return array if array.ndim == 2 and array.shape[1] > 1 else as_column(array, name)
+
+
+def read_weights(values: ArrayLike | None, rows: int) -> Array | None:
+    """One finite weight per row, not all zero: int64 if they are integers, or else float64."""
+    if values is None:
+        return None
+    weight = as_column(read_scores(values, "sample_weight"), "sample_weight")
+    check_rows("sample_weight", len(weight), rows)
+    if not (weight[0] or weight.any()):
+        raise InputError("Every sample_weight is zero. Give some row a weight.")
+    return weight.astype(np.float64 if weight.dtype.kind == "f" else np.int64, copy=False)
+
+
+def as_floats(weight: Array | None) -> Floats | None:
+    return None if weight is None else weight.astype(np.float64, copy=False)
+
+
+def row_count(target: Labels | Indicator) -> int:
+    return len(target.codes) if isinstance(target, Labels) else int(target.shape[0])
+
+
+def check_rows(name: str, found: int, rows: int) -> None:
+    if found != rows:
+        raise InputError(f"{name} has {found:,} rows where {rows:,} are needed, one per label.")
+
+
+def _array(values: ArrayLike, name: str) -> Array:
+    array = as_array(values)
+    if not array.ndim:
+        raise ArgumentError(f"{name} is a {type(values).__name__}. Pass a list or a dense array.")
+    return array
+
+
+def _is_own_column(values: ArrayLike) -> bool:
+    """Whether `encode` reads this faster as it is than as a NumPy array."""
+    if isinstance(values, list | tuple):
+        return bool(values) and isinstance(values[0], str)
+    if library_of(values) == "pyarrow":
+        return hasattr(values, "type")
+    return library_of(values) in ("pandas", "polars") and len(getattr(values, "shape", ())) == 1
+
+
+def _labels(values: ArrayLike, name: str) -> Labels:
+    if not len(values):
+        raise InputError(f"{name} is empty. Pass at least one row.")
+    if isinstance(next(iter(values[:1] if type(values) is np.ndarray else values)), bytes):
+        raise ArgumentError(f"{name} holds bytes. Decode them to text.")
+    labels = encode(values, name)
+    if labels.codes.min() < 0:
+        reject(labels.codes < 0, f"{name} has a missing value", "Fill it in or drop the row.")
+    kinds = set(map(type, labels.values))
+    if float in kinds:
+        example = next(value for value in labels.values if type(value) is float)
+        raise InputError(
+            f"{name} holds continuous values such as {example!r}, where labels are needed. "
+            "Apply a threshold to scores first."
+        )
+    if str in kinds and len(kinds) > 1:
+        raise ArgumentError(f"{name} mixes text and numbers. Write its labels in one way.")
+    return labels
+
+
+def _dense_indicator(matrix: Array, name: str) -> Indicator:
+    if matrix.dtype.kind == "b":
+        return matrix
+    if matrix.flags.f_contiguous and not matrix.flags.c_contiguous:
+        return _dense_indicator(matrix.T, name).T
+    cells = read_target(matrix.ravel(), name)
+    if cells.values == [0, 1]:
+        return cells.codes.view(np.bool).reshape(matrix.shape)
+    present = set(cells.present())
+    marks = present - ({-1} if present <= {-1, 1} else {0})
+    if len(marks) > 1 or isinstance(cells.values[0], str):
+        raise _not_an_indicator(name)
+    return cells.among(marks).reshape(matrix.shape)
+
+
+def _sparse_indicator(matrix: Any, name: str) -> Indicator:
+    if matrix.ndim != 2 or matrix.shape[1] < 2 or not matrix.shape[0]:
+        raise ArgumentError(
+            f"{name} is sparse with the shape {matrix.shape}. "
+            "Only multilabel matrices may be sparse: pass other labels as a dense column."
+        )
+    matrix = matrix.tocsr()
+    if not (matrix.has_canonical_format and matrix.data.all()):
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    if matrix.nnz:
+        mark = matrix.data[0]
+        if not float(mark).is_integer() or (matrix.data != mark).any():
+            raise _not_an_indicator(name)
+    return type(matrix)((np.ones(matrix.nnz, np.bool), matrix.indices, matrix.indptr), matrix.shape)
+
+
+def _not_an_indicator(name: str) -> InputError:
+    return InputError(
+        f"{name} has several columns but is not a matrix of 0 and 1. "
+        "Pass one label per row, or one 0/1 column per label."
+    )

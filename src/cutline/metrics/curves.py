@@ -1,0 +1,198 @@
+"""Curves: a value at each distinct score, a row being flagged when score >= threshold."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutline.errors import InputError
+from cutline.formulas import counts as formulas
+from cutline.formulas.counts import Counts, ratio
+from cutline.inputs.arrays import as_column
+from cutline.inputs.classes import listed
+from cutline.inputs.labels import Labels
+from cutline.kernels.blocks import BLOCK, blocks, dot
+from cutline.kernels.sweeping import count_by_score, joined
+from cutline.kernels.weighing import weighed_stretches
+from cutline.metrics.alerts import warn, warn_undefined
+from cutline.metrics.columns import (
+    ArrayLike,
+    as_floats,
+    check_rows,
+    read_numbers,
+    read_scores,
+    read_target,
+    read_weights,
+)
+from cutline.metrics.options import check_flag, checked_pos_label
+from cutline.types import Array, Bools, Floats, Label
+
+
+class Points(NamedTuple):
+    """The positives and negatives at or above each threshold, by falling threshold."""
+
+    thresholds: Array
+    tp: Array
+    fp: Array
+
+    @classmethod
+    def of(cls, truth: Bools, score: Array, weight: Floats | None) -> "Points":
+        if weight is not None:
+            return cls(*joined(list(weighed_stretches(truth, score, weight))))
+        thresholds, tp, fp = count_by_score(truth, score)
+        return cls(thresholds, tp.cumsum(out=tp), fp.cumsum(out=fp))
+
+    def counts(self) -> Counts:
+        return Counts(self.tp, self.fp, self.tp[-1] - self.tp, self.fp[-1] - self.fp)
+
+    def from_origin(self) -> "Points":
+        """With a first point at an infinite threshold, where nothing is flagged."""
+        starts = zip((np.inf, 0, 0), self, strict=True)
+        return Points(
+            *(np.concatenate([[first], rest], dtype=np.float64) for first, rest in starts)
+        )
+
+    def keeping(self, inner: Bools) -> "Points":
+        """The two ends, and the points between them that are marked."""
+        if len(self.tp) <= 2:
+            return self
+        kept = np.concatenate([[True], inner, [True]]).nonzero()[0]
+        return Points(*(column.take(kept) for column in self))
+
+    def without_flats(self) -> "Points":
+        """Without the points inside a stretch that gains no positive."""
+        gains = self.tp[1:] != self.tp[:-1]
+        return self.keeping(gains[1:] | gains[:-1])
+
+    def without_even_steps(self) -> "Points":
+        """Without the points whose steps in and out are the same."""
+        up, along = self.tp[1:] - self.tp[:-1], self.fp[1:] - self.fp[:-1]
+        return self.keeping((up[1:] != up[:-1]) | (along[1:] != along[:-1]))
+
+
+def confusion_matrix_at_thresholds(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> tuple[Array, Array, Array, Array, Array]:
+    """TN, FP, FN and TP in float64 at each distinct score, then those scores, falling."""
+    thresholds, tp, fp = _read(y_true, y_score, pos_label, sample_weight)[1]
+    tp, fp, fn, tn = Points(thresholds, tp.astype(np.float64), fp.astype(np.float64)).counts()
+    return tn, fp, fn, tp, thresholds
+
+
+def precision_recall_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """Precision, recall and rising thresholds. A last point, (1, 0), has no threshold."""
+    check_flag("drop_intermediate", drop_intermediate)
+    points = _read(y_true, y_score, pos_label, sample_weight)[1]
+    if drop_intermediate:
+        points = points.without_flats()
+    thresholds, tp, fp = (column[::-1] for column in points)
+    precision, recall = np.empty(len(tp) + 1), np.empty(len(tp) + 1)
+    precision[-1], recall[-1] = 1, 0
+    for block in blocks(len(tp)):
+        values = formulas.precision(Counts(tp[block], fp[block]))
+        values[~np.isfinite(values)] = 0  # Only weights of both signs can cancel to 0 / 0.
+        precision[:-1][block] = values
+        recall[:-1][block] = ratio(tp[block], tp.item(0)) if tp[0] else 1
+    if not tp[0]:
+        warn("y_true has no positive row, so recall counts as 1 at every threshold.")
+    return precision, recall, thresholds
+
+
+def roc_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = True,
+) -> tuple[Array, Array, Array]:
+    """False and true positive rates, from 0 to 1, and thresholds falling from infinity."""
+    check_flag("drop_intermediate", drop_intermediate)
+    points = _read(y_true, y_score, pos_label, sample_weight)[1]
+    thresholds, tp, fp = (
+        points.without_even_steps() if drop_intermediate else points
+    ).from_origin()
+    return _rate(fp, "negative"), _rate(tp, "positive"), thresholds
+
+
+def det_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """False positive and false negative rates, from 0 to 1, and rising thresholds."""
+    check_flag("drop_intermediate", drop_intermediate)
+    labels, points = _read(y_true, y_score, pos_label, sample_weight)
+    if len(labels) != 2:
+        raise InputError(f"A DET curve needs two classes, but y_true holds {listed(labels)}.")
+    points = points.from_origin()
+    thresholds, tp, fp = points.without_flats() if drop_intermediate else points
+    # Outside this span one rate is already 0 and the other can only be worse.
+    span = slice(max(fp.searchsorted(0, "right") - 1, 0), tp.searchsorted(tp[-1]) + 1)
+    fn = tp[-1] - tp[span]
+    return ratio(fp[span], fp[-1])[::-1], ratio(fn, tp[-1])[::-1], thresholds[span][::-1]
+
+
+def auc(x: ArrayLike, y: ArrayLike) -> float:
+    """The area under a curve by the trapezoid rule. `x` must only rise or only fall."""
+    x, y = as_column(read_numbers(x, "x"), "x"), as_column(read_numbers(y, "y"), "y")
+    if not len(x) == len(y) >= 2:
+        raise InputError(
+            f"x has {len(x):,} values and y {len(y):,}. Pass two or more of each, alike."
+        )
+    area, rises, falls = 0.0, False, False
+    for block in blocks(len(x) - 1, BLOCK // 2):
+        widths = np.subtract(x[1:][block], x[:-1][block], dtype=np.float64)
+        rises = rises or widths.max() > 0
+        falls = falls or widths.min() < 0
+        area += dot(widths, np.add(y[1:][block], y[:-1][block], dtype=np.float64))
+    if rises and falls:
+        raise InputError("x both rises and falls. Sort the points by x.")
+    return area / -2 if falls else area / 2
+
+
+def read_score_column(y_score: ArrayLike, rows: int) -> Array:
+    score = as_column(read_scores(y_score), "y_score")
+    check_rows("y_score", len(score), rows)
+    return score
+
+
+def _read(
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: Any, sample_weight: ArrayLike | None
+) -> tuple[list[Label], Points]:
+    """The labels that occur, and the curve of the positive one against the rest."""
+    positive = checked_pos_label(pos_label)
+    truth = read_target(y_true, "y_true")
+    if not isinstance(truth, Labels):
+        raise InputError("A curve needs one label per row. Pass one column of y_true at a time.")
+    labels = truth.present()
+    if positive is None:
+        if not ({0, 1}.issuperset(labels) or {-1, 1}.issuperset(labels)):
+            raise InputError(
+                f"Which class is positive? y_true holds {listed(sorted(labels))}. "
+                "Name it with pos_label, or use the labels 0 and 1, or -1 and 1."
+            )
+        positive = 1
+    score = read_score_column(y_score, len(truth.codes))
+    weight = as_floats(read_weights(sample_weight, len(score)))
+    return labels, Points.of(truth.among([positive]), score, weight)
+
+
+def _rate(flagged: Floats, side: str) -> Floats:
+    if flagged[-1] > 0:
+        flagged /= flagged[-1]
+        return flagged
+    warn_undefined(f"y_true has no {side} row, so the rate of flagged {side}s is NaN.")
+    return np.full(len(flagged), np.nan)

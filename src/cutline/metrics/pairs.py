@@ -1,0 +1,38 @@
+"""True and predicted labels, side by side: what every count metric starts from."""
+
+from cutline.errors import InputError
+from cutline.inputs.labels import Labels
+from cutline.metrics.alerts import ArgumentError
+from cutline.metrics.columns import ArrayLike, check_rows, read_target, read_weights, row_count
+from cutline.metrics.multiclass import Multiclass, Rows
+from cutline.metrics.multilabel import Multilabel
+
+
+def read_pairs(
+    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
+) -> Multiclass | Multilabel:
+    """Check both sides once. Pairs that are already read, passed as `y_true`, go through."""
+    if isinstance(y_true, Multiclass):
+        return y_true
+    truth, predicted = read_target(y_true, "y_true"), read_target(y_pred, "y_pred")
+    rows = row_count(truth)
+    check_rows("y_pred", row_count(predicted), rows)
+    weight = read_weights(sample_weight, rows)
+    if isinstance(truth, Labels) and isinstance(predicted, Labels):
+        return Rows(truth, predicted, weight)
+    if isinstance(truth, Labels) or isinstance(predicted, Labels):
+        raise InputError(
+            "One of y_true and y_pred is a multilabel matrix and the other has one label per row. "
+            "Pass both in the same form."
+        )
+    return Multilabel(truth, predicted, weight)
+
+
+def read_classes(
+    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
+) -> Multiclass:
+    """As `read_pairs`, for the metrics that have no multilabel form."""
+    pairs = read_pairs(y_true, y_pred, sample_weight)
+    if isinstance(pairs, Multilabel):
+        raise ArgumentError("This metric needs one label per row, not a multilabel matrix.")
+    return pairs
