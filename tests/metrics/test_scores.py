@@ -21,6 +21,11 @@ AREAS = ["average_precision_score", "roc_auc_score"]
 AVERAGES = ["micro", "macro", "weighted", "samples", None]
 
 
+def draw_max_fpr(rng, weight):
+    # Where the negatives weigh nothing, scikit-learn's partial AUC fails and ours is NaN.
+    return pick(rng, [None, None, 1, 0.5, 0.03]) if weight is None or weight.all() else None
+
+
 @pytest.mark.parametrize("name", [*CURVES, *AREAS, "confusion_matrix_at_thresholds"])
 def test_one_score_per_row(name, seeds):
     for rng in seeds(200):
@@ -29,7 +34,7 @@ def test_one_score_per_row(name, seeds):
         if name in CURVES:
             options["drop_intermediate"] = pick(rng, [True, False])
         if name == "roc_auc_score":
-            options["max_fpr"] = pick(rng, [None, None, 1, 0.5, 0.03])
+            options["max_fpr"] = draw_max_fpr(rng, options["sample_weight"])
         elif rng.random() < 0.6:
             options["pos_label"] = pick(rng, values)
         columns = draw_labels(rng, values, rows), pick(rng, SCORES.values())(rng, rows)
@@ -62,7 +67,7 @@ def test_multilabel(name, seeds):
         truth = contained_matrix(rng, rng.random(shape) < pick(rng, [0, 0.4, 0.6]), dense=True)
         options = {"average": pick(rng, AVERAGES), "sample_weight": draw_weights(rng, shape[0])}
         if name == "roc_auc_score":
-            options["max_fpr"] = pick(rng, [None, 0.3])
+            options["max_fpr"] = draw_max_fpr(rng, options["sample_weight"])
         assert_alike(name, truth, pick(rng, SCORES.values())(rng, shape), **options)
 
 

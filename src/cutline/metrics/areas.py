@@ -100,8 +100,9 @@ def roc_auc_score(
             return float(_nan_with_one_class(value))
         if not whole:
             raise InputError("max_fpr applies to two classes only. Leave it at None.")
+        _check_strategy(multi_class, average, weight)
         classes = found if labels is None else _checked_classes(labels, found)
-        _check_multiclass(score, len(classes), multi_class, average, weight)
+        _check_probabilities(score, len(classes))
         truth = _one_against_rest(truth, classes)
         if multi_class == "ovo":
             values, rows = one_against_one(truth, score)
@@ -174,6 +175,20 @@ def _has_nan(values: Values) -> bool:
     return math.isnan(values if isinstance(values, float) else values.sum())
 
 
+def _check_strategy(multi_class: str, average: str | None, weight: Floats | None) -> None:
+    if multi_class == "raise":
+        raise InputError(
+            "With more than two classes, pass multi_class='ovr' (each against the rest) "
+            "or 'ovo' (each pair)."
+        )
+    if average == "samples" or (average, multi_class) == ("micro", "ovo"):
+        raise InputError(f"average={average!r} does not fit {multi_class!r}. Try 'macro'.")
+    if multi_class == "ovo" and average is None:
+        raise NotImplementedError("'ovo' has no value per class. Pass 'macro' or 'weighted'.")
+    if multi_class == "ovo" and weight is not None:
+        raise InputError("'ovo' takes no sample_weight. Use multi_class='ovr'.")
+
+
 def _checked_classes(labels: ArrayLike, found: list[Label]) -> list[Label]:
     classes = checked_label_list(labels)
     if classes != in_order(set(classes)):
@@ -185,14 +200,7 @@ def _checked_classes(labels: ArrayLike, found: list[Label]) -> list[Label]:
     return classes
 
 
-def _check_multiclass(
-    score: Array, classes: int, multi_class: str, average: str | None, weight: Floats | None
-) -> None:
-    if multi_class == "raise":
-        raise InputError(
-            "With more than two classes, pass multi_class='ovr' (each against the rest) "
-            "or 'ovo' (each pair)."
-        )
+def _check_probabilities(score: Array, classes: int) -> None:
     if score.shape[1:] != (classes,):
         raise InputError(
             f"y_score has the shape {score.shape}, but needs a column for each of {classes:,} "
@@ -201,9 +209,3 @@ def _check_multiclass(
     sums = np.einsum("ij->i", score)
     if not np.allclose(1, [sums.min(), sums.max()]):
         raise InputError("With more than two classes, each row of y_score must sum to 1.")
-    if average == "samples" or (average, multi_class) == ("micro", "ovo"):
-        raise InputError(f"average={average!r} does not fit {multi_class!r}. Try 'macro'.")
-    if multi_class == "ovo" and average is None:
-        raise NotImplementedError("'ovo' has no value per class. Pass 'macro' or 'weighted'.")
-    if multi_class == "ovo" and weight is not None:
-        raise InputError("'ovo' takes no sample_weight. Use multi_class='ovr'.")

@@ -54,7 +54,7 @@ class Multiclass:
         """The labels that occur, and the counts of the `wanted` ones, which need not."""
         labels, counts = self.per_class()
         # scikit-learn's counts are floats under any weights, and when no row is right.
-        if self.weight is not None or not counts.tp.any():
+        if self.weight is not None or not counts.tp.any(axis=-1).all():
             counts = Counts(*(cell * 1.0 for cell in counts))
         if wanted is None:
             return labels, counts
