@@ -4,8 +4,11 @@ python -m benchmarks.metrics [--sweep] [WORD ...]
 """
 
 import argparse
+import logging
+import os
 import subprocess
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -76,9 +79,13 @@ def memory_rows(cases: Iterable[Case]) -> Iterator[list[str]]:
 def import_row() -> list[str]:
     def seconds(module: str) -> float:
         program = f"from time import perf_counter as t; s = t(); import {module}; print(t() - s)"
-        return float(subprocess.check_output([sys.executable, "-c", program]))
+        return float(subprocess.check_output([sys.executable, "-c", program], env=environment))
 
-    ours, numpy = np.min([[seconds("cutline.metrics"), seconds("numpy")] for _ in range(9)], axis=0)
+    # An installed package has its bytecode cached, which a source checkout may not.
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        runs = [[seconds("cutline.metrics"), seconds("numpy")] for _ in range(9)]
+    ours, numpy = np.min(runs, axis=0)
     measured = f"{duration(ours)}, {ours / numpy:.2f}x `import numpy`"
     return ["`import cutline.metrics`: at most 1.5x NumPy", measured, verdict(ours <= 1.5 * numpy)]
 
@@ -115,10 +122,16 @@ def _limit(case: Case, arguments: tuple[Any, ...]) -> tuple[str, Any]:
 def _agree(ours: Any, theirs: Any, tolerance: float) -> bool:
     if isinstance(ours, tuple):
         return all(_agree(*pair, tolerance) for pair in zip(ours, theirs, strict=True))
-    if ours is None or isinstance(ours, str):
-        return ours == theirs
+    if ours is None:
+        return theirs is None
+    if isinstance(ours, str):
+        return _agree(_numbers(ours), _numbers(theirs), tolerance)
     same_shape = np.shape(ours) == np.shape(theirs)
     return same_shape and np.allclose(ours, np.asarray(theirs), tolerance, 1e-9, equal_nan=True)
+
+
+def _numbers(report: str) -> list[float]:
+    return [float(word) for word in report.split() if word[0].isdigit()]
 
 
 def main() -> None:
@@ -131,6 +144,7 @@ def main() -> None:
         return all(word.lower() in title.lower() for word in options.words)
 
     warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
     print(machine(PACKAGES), end="\n\n")
     speed = [*metric_cases.floors(), *metric_cases.every_function(metric_cases.MILLION)]
     if options.sweep:

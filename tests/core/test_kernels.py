@@ -5,11 +5,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from cutline.kernels import coding
+from cutline.kernels import coding, threads
 from cutline.kernels.blocks import BLOCK
 from cutline.kernels.counting import count_cells, count_table
 from cutline.kernels.ordering import falling_order
-from cutline.kernels.sweeping import count_at_positives, count_by_score
+from cutline.kernels.sweeping import count_at_positives, count_by_score, joined
+from cutline.kernels.weighing import weighed_at_positives, weighed_stretches
 
 SCORES = {
     "uniform": lambda rng, n: rng.random(n),
@@ -29,7 +30,9 @@ SCORES = {
 }
 
 
-@pytest.fixture(params=[(shape, n) for shape in SCORES for n in (1, 2, 40, 5000)], ids=str)
+@pytest.fixture(
+    params=[(shape, n) for shape in SCORES for n in (1, 2, 40, 5000, 2 * BLOCK + 7)], ids=str
+)
 def rows(request):
     shape, n = request.param
     rng = np.random.default_rng(n)
@@ -53,6 +56,32 @@ def test_count_at_positives(rows):
     _, positives, negatives = brute_force(*rows)
     expected = np.array([positives, negatives, positives.cumsum(), negatives.cumsum()])
     np.testing.assert_array_equal(count_at_positives(*rows), expected[:, positives > 0])
+
+
+def test_whole_weights_count_as_repeated_rows(rows):
+    weight = 2 - np.arange(len(rows[0])) % 3
+    repeated = [column.repeat(weight) for column in rows]
+    distinct, positives, negatives = brute_force(*repeated)
+    found = joined(list(weighed_stretches(*rows, weight * 1.0)))
+    for ours, right in zip(found, (distinct, positives.cumsum(), negatives.cumsum()), strict=True):
+        np.testing.assert_array_equal(ours, right)
+    found = joined(list(weighed_at_positives(*rows, weight * 1.0)))
+    np.testing.assert_array_equal(found, count_at_positives(*repeated))
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+@pytest.mark.parametrize("distinct", [2, 10**9])
+def test_sorting_in_threads(count, distinct, monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: count)
+    values = np.random.default_rng(0).integers(distinct, size=5 * threads.WORTH_A_THREAD)
+    expected = np.sort(values)
+    threads.sort_each([values, values[:0]])
+    np.testing.assert_array_equal(values, expected)
+
+
+def test_the_environment_limits_threads(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert threads.thread_count() == 1
 
 
 def test_falling_order(rows):

@@ -95,8 +95,9 @@ def assert_alike(name, *args, **options):
     """The same value in the same types with the same kinds of warning, or else the same error."""
     try:
         expected, expected_warnings = _call(sklearn.metrics, name, args, options)
-    except (ValueError, NotImplementedError) as error:
-        with pytest.raises(ValueError if isinstance(error, ValueError) else NotImplementedError):
+    except (ValueError, NotImplementedError, AttributeError) as error:
+        # The AttributeError is 1.9's, for one list of scores against several classes.
+        with pytest.raises(type(error) if isinstance(error, NotImplementedError) else ValueError):
             _call(cutline.metrics, name, args, options)
         return
     found, found_warnings = _call(cutline.metrics, name, args, options)
@@ -117,7 +118,7 @@ def assert_same(found, expected):
         assert found.shape == expected.shape
         np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-9)
     elif expected is None or isinstance(expected, str):
-        assert found == expected
+        assert found == expected, f"{found}\nis not\n{expected}"
     else:
         assert type(found) is float
         assert found == pytest.approx(float(expected), rel=1e-9, abs=1e-12, nan_ok=True)

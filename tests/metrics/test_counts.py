@@ -79,12 +79,15 @@ def test_multilabel(name, seeds):
     for rng in seeds(25):
         rows, width = pick(rng, [1, 4, 60]), pick(rng, [2, 3, 7])
         density = pick(rng, [0, 0.1, 0.5, 0.5, 1])
-        matrices = [contained_matrix(rng, rng.random((rows, width)) < density) for _ in range(2)]
+        matrices = rng.random((2, rows, width)) < density
         options = draw_options(rng, name, list(range(width)), rows)
-        assert_alike(name, *matrices, **options)
+        if options["sample_weight"] is not None and not matrices.any():
+            # scikit-learn's weighted counts are floats, save by accident when all are empty.
+            options["sample_weight"] = options["sample_weight"].astype(float)
+        assert_alike(name, *(contained_matrix(rng, matrix) for matrix in matrices), **options)
 
 
-@pytest.mark.parametrize("classes", [2, 22, 23, 128, 129, 256, 257, 700])
+@pytest.mark.parametrize("classes", [2, 3, 4, 11, 12, 22, 23, 128, 129, 256, 257, 700])
 @pytest.mark.parametrize("rows", [256, 4096, 4097, BLOCK, BLOCK + 1])
 def test_both_sides_of_every_switch(rows, classes):
     rng = np.random.default_rng([rows, classes])

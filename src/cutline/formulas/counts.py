@@ -11,6 +11,8 @@ import numpy as np
 
 from cutline.types import Values
 
+_divide_quietly = np.errstate(divide="ignore", invalid="ignore")(np.true_divide)
+
 
 class Counts(NamedTuple):
     """True positives, false positives, false negatives and true negatives."""
@@ -40,8 +42,7 @@ def ratio(numerator: Values, denominator: Values) -> Values:
     """Divide in float64, quietly giving NaN for 0 / 0."""
     if type(denominator) in (int, float) and denominator:
         return numerator / denominator
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.true_divide(numerator, denominator, dtype=np.float64)
+    return _divide_quietly(numerator, denominator, dtype=np.float64)
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from cutline.types import Array
 
 BLOCK = 1 << 16
+_SERIAL_DOT = 10_000
 
 
 def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
@@ -15,5 +14,7 @@ def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
 
 
 def dot(first: Array, second: Array) -> float:
-    """The sum of products. Long vectors avoid BLAS, whose threads stall on a busy machine."""
-    return float(first.dot(second) if len(first) < 10_000 else np.einsum("i,i", first, second))
+    """The sum of products, in pieces too short for BLAS to start threads of its own."""
+    if len(first) <= _SERIAL_DOT:
+        return float(first.dot(second))
+    return float(sum(first[part].dot(second[part]) for part in blocks(len(first), _SERIAL_DOT)))

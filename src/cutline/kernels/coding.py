@@ -24,6 +24,8 @@ def narrow(values: Ints) -> tuple[Ints, range] | None:
     low, high = int(values.min()), int(values.max())
     if high - low >= min(_MAX_DIRECT_RANGE, max(len(values), 3)):
         return None
+    if low == 0:
+        return values.astype(code_type(high + 1)), range(high + 1)
     codes = np.empty(len(values), code_type(high - low + 1))
     # Widening first keeps the difference from wrapping in a narrow type.
     wide = values.dtype if values.itemsize == 8 else np.int64

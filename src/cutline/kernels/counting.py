@@ -7,47 +7,53 @@ from typing import NamedTuple
 import numpy as np
 
 from cutline.kernels.blocks import BLOCK, blocks
-from cutline.types import Array, Floats, Ints
+from cutline.types import Array, Ints
 
 # Adding to one cell twice running stalls the processor, so rows take turns among copies of it.
 _LANES = 8
-_LANE_OF_ROW = np.tile(np.arange(_LANES, dtype=np.int16), BLOCK // _LANES)
+_LANE_OF_ROW = np.tile(np.arange(_LANES, dtype=np.int8), BLOCK // _LANES)
 _FEW_CELLS = 1 << 9
 
 
 class Cells(NamedTuple):
     """The occupied cells of a table, in row-major order."""
 
-    index: tuple[Ints, ...]
+    index: tuple[Ints, ...]  # type: ignore[assignment]
     """Each cell's position along each axis."""
     totals: list[Array]
     """One array for each of the weights that were summed."""
 
 
 def count_table(
-    codes: Sequence[Array], shape: Sequence[int], weight: Floats | None = None
+    codes: Sequence[Array],
+    shape: Sequence[int],
+    weight: Array | None = None,
+    dtype: type[np.number] = np.float64,
 ) -> Array:
-    """A dense table of the rows at each combination of codes: int64, or float64 with weights."""
+    """A dense table of the rows at each combination of codes: int64, or `dtype` with weights."""
     if weight is None and tuple(shape) == (2, 2):
         return _count_two_by_two(*codes)
-    size = math.prod(shape)
-    lanes = _LANES if size <= _FEW_CELLS and len(codes[0]) > BLOCK else 1
-    table = np.zeros(size * lanes, np.int64 if weight is None else np.float64)
-    for block in blocks(len(codes[0]), max(BLOCK, 4 * size)):
-        cells = _flatten([column[block] for column in codes], shape)
+    size, rows = math.prod(shape), len(codes[0])
+    if 0 < rows <= BLOCK and (weight is None or dtype is np.float64):
+        return np.bincount(_flatten(codes, shape), weight, size).reshape(shape)
+    lanes = _LANES if size <= _FEW_CELLS else 1
+    table = np.zeros(size * lanes, np.int64 if weight is None else dtype)
+    for block in blocks(rows):
+        columns = [column[block] for column in codes]
         if lanes > 1:
-            cells *= lanes
-            cells += _LANE_OF_ROW[: len(cells)]
-        table += np.bincount(cells, None if weight is None else weight[block], len(table))
-    if lanes > 1:
-        table = table.reshape(size, lanes).sum(axis=1)
-    return table.reshape(shape)
+            cells = _flatten([*columns, _LANE_OF_ROW[: len(columns[0])]], [*shape, lanes])
+        else:
+            cells = _flatten(columns, shape)
+        amounts = 1 if weight is None else weight[block].astype(dtype, copy=False)
+        np.add.at(table, cells.astype(np.intp, copy=False), amounts)
+    return (table.reshape(size, lanes).sum(axis=1) if lanes > 1 else table).reshape(shape)
 
 
 def count_cells(
     codes: Sequence[Array], shape: Sequence[int], weights: Sequence[Array | None]
 ) -> Cells:
     """A sparse `count_table` for several weights. Cells whose first total is 0 are left out."""
+    cells: Array
     if math.prod(shape) <= max(1 << 12, 2 * len(codes[0])):
         totals = [count_table(codes, shape, weight).ravel() for weight in weights]
         occupied = cells = np.flatnonzero(totals[0])
@@ -67,7 +73,9 @@ def count_cells(
 def _flatten(codes: Sequence[Array], shape: Sequence[int]) -> Ints:
     """Each row's cell number, in the narrowest type that holds it."""
     size = math.prod(shape)
-    cells = codes[0].astype(np.int16 if size < 1 << 15 else np.int64)
+    cells: Array = codes[0].astype(
+        np.int8 if size < 1 << 7 else np.int16 if size < 1 << 15 else np.int64
+    )
     for column, length in zip(codes[1:], shape[1:], strict=True):
         cells *= length
         cells += column

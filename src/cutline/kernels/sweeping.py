@@ -4,7 +4,7 @@ A float's bits order as its magnitude does. Shifting the sign out leaves room fo
 sort of plain integers ranks scores and labels together, several times faster than an argsort.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from cutline.kernels.blocks import BLOCK, blocks
 from cutline.kernels.ordering import block_starts, sortable
 from cutline.kernels.threads import sort_each
 from cutline.types import Array, Bools, Ints
+
+_ALL_BUT_LABEL = {size: np.array(256**size - 2, f"u{size}") for size in (4, 8)}
 
 
 def count_by_score(truth: Bools, score: Array) -> tuple[Array, Ints, Ints]:
@@ -60,31 +62,40 @@ def stretches_at_positives(truth: Bools, score: Array) -> Iterator[tuple[Array, 
             negatives_above += len(keys) - positives
 
 
-def joined(parts: list[tuple[Array, ...]]) -> tuple[Array, ...]:
+def joined(parts: Sequence[tuple[Array, ...]]) -> tuple[Array, ...]:
     """Stretches of the same columns, end to end."""
     return parts[0] if len(parts) == 1 else tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _sorted_keys(truth: Bools, values: Array) -> list[tuple[Array, bool]]:
     """Keys in order of falling score: one array for scores from zero up, one for those below."""
-    bits = values.view(f"u{values.itemsize}")
-    keys = np.empty(len(bits), bits.dtype)
+    if len(values) <= BLOCK:
+        upper, lower = _keys(truth, values)
+    else:
+        keys = np.empty(len(values), f"u{values.itemsize}")
+        front, back = 0, len(keys)
+        for block in blocks(len(keys)):
+            upper, lower = _keys(truth[block], values[block])
+            keys[front : front + len(upper)] = upper
+            keys[back - len(lower) : back] = lower
+            front, back = front + len(upper), back - len(lower)
+        upper, lower = keys[:back], keys[back:]
+    sort_each([upper, lower] if len(lower) else [upper])
+    return [(upper, False), (lower, True)] if len(lower) else [(upper, False)]
+
+
+def _keys(truth: Bools, values: Array) -> tuple[Array, Array]:
+    all_but_label = _ALL_BUT_LABEL[values.itemsize]
+    bits = values.view(all_but_label.dtype)
+    upper = bits + bits
+    upper |= truth
+    lower = upper[:0]
+    below_zero = values < 0
+    if np.count_nonzero(below_zero):
+        upper, lower = upper.compress(~below_zero), upper.compress(below_zero)
     # Above zero a larger magnitude comes first, so every bit but the label is inverted.
-    all_but_label = (1 << 8 * bits.itemsize) - 2
-    front, back = 0, len(keys)
-    for block in blocks(len(keys)):
-        part = bits[block] << 1
-        part |= truth[block]
-        below_zero = values[block] < 0
-        if below := np.count_nonzero(below_zero):
-            keys[back - below : back] = part.compress(below_zero)
-            back -= below
-            part = part.compress(~below_zero)
-        np.bitwise_xor(part, all_but_label, out=keys[front : front + len(part)])
-        front += len(part)
-    halves = [(keys, False)] if back == len(keys) else [(keys[:back], False), (keys[back:], True)]
-    sort_each([half for half, _ in halves])
-    return halves
+    upper ^= all_but_label
+    return upper, lower
 
 
 def _whole_ties(keys: Array) -> Iterator[Array]:
@@ -105,14 +116,14 @@ def _count_stretch(keys: Array, positives_above: int, negatives_above: int) -> t
         return tuple(np.array([count]) for count in step)
 
     rows = (keys.astype(np.uint8) & 1).view(np.bool).nonzero()[0]
-    own, before = keys.take(rows), keys.take(rows - 1)
     tp = np.arange(positives_above + 1, positives_above + len(rows) + 1)
     fp = rows - tp
     fp += positives_above + negatives_above + 1
     tied = np.zeros(len(rows), np.int64)
-    if not np.count_nonzero(before | 1 == own):
+    if not np.count_nonzero(keys[1:] ^ keys[:-1] <= 1):
         return tied + 1, tied, tp, fp
 
+    own, before = keys.take(rows), keys.take(rows - 1)
     # Negatives with the same score sort just before the positives, with a key one lower.
     shared = (before + 1 == own).nonzero()[0]
     tied[shared] = rows[shared] - keys.searchsorted(before[shared])

@@ -14,7 +14,8 @@ Result = TypeVar("Result")
 WORTH_A_THREAD = 1 << 18
 """The fewest values whose sorting repays starting a thread."""
 
-_MOST_THREADS = 8
+_MOST_THREADS = 4
+_SAMPLE = 101
 
 
 def thread_count() -> int:
@@ -48,13 +49,18 @@ def sort_each(pieces: list[Array]) -> None:
             piece.sort()
         return
     share = max(1.25 * sum(map(len, pieces)) / thread_count(), 2 * WORTH_A_THREAD)
-    while long := [piece for piece in pieces if len(piece) > share]:
-        pieces = [piece for piece in pieces if len(piece) <= share]
-        pieces += [half for halves in in_threads(_halves, long) for half in halves]
+    pieces = [part for piece in pieces for part in _split(piece, share)]
     in_threads(lambda piece: piece.sort(), pieces)
 
 
-def _halves(values: Array) -> tuple[Array, Array]:
+def _split(values: Array, share: float) -> list[Array]:
+    """Views of at most `share` values, each of which sorts wholly before the next."""
+    if len(values) <= share:
+        return [values]
+    # Many ties make sorting fast and partitioning slow.
+    sample = values[:: len(values) // _SAMPLE].tolist()
+    if len(set(sample)) < 0.9 * len(sample):
+        return [values]
     middle = len(values) // 2
     values.partition(middle)
-    return values[:middle], values[middle:]
+    return _split(values[:middle], share) + _split(values[middle:], share)

@@ -15,8 +15,8 @@ def weighed_stretches(truth: Bools, score: Array, weight: Floats) -> Iterator[tu
     They come one cache-sized stretch at a time. A row that weighs nothing leaves no threshold.
     """
     if not weight.all():
-        rows = weight.astype(np.bool).nonzero()[0]
-        truth, score, weight = truth[rows], score[rows], weight[rows]
+        weighs = weight != 0
+        truth, score, weight = (column.compress(weighs) for column in (truth, score, weight))
     order = falling_order(score)
     above = 0j
     for block in blocks(len(order), BLOCK // 2):

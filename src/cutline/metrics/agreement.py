@@ -14,8 +14,8 @@ from cutline.metrics.columns import ArrayLike
 from cutline.metrics.matrices import matrix_for, warn_of_lone_label
 from cutline.metrics.multilabel import Multilabel
 from cutline.metrics.options import check_choice, check_flag, is_within, refuse
-from cutline.metrics.pairs import read_classes, read_pairs
-from cutline.types import Values
+from cutline.metrics.pairs import read_classes, read_pairs, right_and_total
+from cutline.types import Array, Values
 
 _PENALTY_POWERS = {None: 0, "linear": 1, "quadratic": 2}
 
@@ -29,7 +29,7 @@ def accuracy_score(
 ) -> Values:
     """The share of rows that are wholly right, from 0 to 1, or without `normalize` their number."""
     check_flag("normalize", normalize)
-    right, total = read_pairs(y_true, y_pred, sample_weight).right_and_total()
+    right, total = right_and_total(y_true, y_pred, sample_weight)
     return plain(ratio(right, total) if normalize else right * 1.0)
 
 
@@ -42,7 +42,7 @@ def zero_one_loss(
 ) -> Values:
     """1 - accuracy, from 0 to 1, or without `normalize` the number of rows with an error."""
     check_flag("normalize", normalize)
-    right, total = read_pairs(y_true, y_pred, sample_weight).right_and_total()
+    right, total = right_and_total(y_true, y_pred, sample_weight)
     return plain(1 - ratio(right, total) if normalize else (total - right) * 1.0)
 
 
@@ -66,7 +66,9 @@ def balanced_accuracy_score(
 ) -> Values:
     """The mean recall of the classes, from 0 to 1. `adjusted` rescales it so that chance is 0."""
     check_flag("adjusted", adjusted)
-    recalls = counts.recall(_per_class(y_true, y_pred, sample_weight))
+    found, per_class = read_classes(y_true, y_pred, sample_weight).per_class()
+    warn_of_lone_label(len(found))
+    recalls = counts.recall(per_class)
     undefined = np.isnan(recalls)
     if undefined.any():
         warn("A predicted class has no true row, so it is left out of the mean recall.")
@@ -81,7 +83,12 @@ def matthews_corrcoef(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> Values:
     """The correlation of truth and prediction, from -1 to 1, and 0 where either is constant."""
-    value = classes.mcc(_per_class(y_true, y_pred, sample_weight))
+    pairs = read_classes(y_true, y_pred, sample_weight)
+    if pairs.is_beyond_binary():
+        value = classes.mcc(pairs.per_class()[1])
+    else:
+        matrix = matrix_for(pairs, None)
+        value = counts.mcc(_cells(matrix)) if matrix.shape[-1] == 2 else np.nan
     return plain(np.where(np.isnan(value), 0.0, value))
 
 
@@ -125,7 +132,7 @@ def class_likelihood_ratios(
         raise InputError(
             "Likelihood ratios need exactly two classes: the negative, then the positive."
         )
-    table = Counts(matrix[..., 1, 1], matrix[..., 0, 1], matrix[..., 1, 0], matrix[..., 0, 0])
+    table = _cells(matrix)
     if not (table.tp + table.fn).all():
         warn_undefined("The likelihood ratios are undefined because no row is positive.")
     positive = counts.positive_likelihood_ratio(table)
@@ -136,10 +143,8 @@ def class_likelihood_ratios(
     )
 
 
-def _per_class(y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None) -> Counts:
-    labels, per_class = read_classes(y_true, y_pred, sample_weight).per_class()
-    warn_of_lone_label(len(labels))
-    return per_class
+def _cells(matrix: Array) -> Counts:
+    return Counts(matrix[..., 1, 1], matrix[..., 0, 1], matrix[..., 1, 0], matrix[..., 0, 0])
 
 
 def _replaced(value: Values, undefined: Values, stand_in: float, reason: str) -> Values:

@@ -90,15 +90,16 @@ def roc_auc_score(
     check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     if max_fpr is not None and not (is_within(max_fpr, 0, 1) and max_fpr > 0):
         refuse("max_fpr", max_fpr, "a number above 0 and at most 1")
-    whole = max_fpr is None or max_fpr == 1
-    area = roc_area if whole else partial(partial_roc_area, max_fpr=max_fpr)
+    area: Area = roc_area
+    if max_fpr is not None and max_fpr < 1:
+        area = partial(partial_roc_area, max_fpr=float(max_fpr))
     truth, score, weight = _read(y_true, y_score, sample_weight)
     if isinstance(truth, Labels):
         found = sorted(truth.present())
         if len(found) <= 2 and (score.ndim == 1 or score.shape[1] == 2):
             value = area(truth.among(found[1:]), as_column(score, "y_score"), weight)
             return float(_nan_with_one_class(value))
-        if not whole:
+        if area is not roc_area:
             raise InputError("max_fpr applies to two classes only. Leave it at None.")
         _check_strategy(multi_class, average, weight)
         classes = found if labels is None else _checked_classes(labels, found)

@@ -22,15 +22,17 @@ def is_sparse(values: object) -> bool:
     return hasattr(values, "tocsr")
 
 
+def is_integer_column(values: ArrayLike) -> bool:
+    """Whether these are labels that need no check, being never missing, fractional or text."""
+    if type(values) is not np.ndarray:
+        return False
+    return values.ndim == 1 and values.dtype.kind in "biu" and len(values) > 0
+
+
 def read_target(values: ArrayLike, name: str) -> Labels | Indicator:
     """One label per row, or an indicator matrix where there are several columns."""
-    if (
-        type(values) is np.ndarray
-        and values.ndim == 1
-        and values.dtype.kind in "biu"
-        and len(values)
-    ):
-        return encode(values, name)  # Integers are never missing, fractional or mixed with text.
+    if is_integer_column(values):
+        return encode(values, name)
     if is_sparse(values):
         return _sparse_indicator(values, name)
     if not _is_own_column(values):
@@ -46,7 +48,7 @@ def read_scores(values: ArrayLike, name: str = "y_score") -> Array:
     if array.dtype.kind == "f":
         finite = np.isfinite(array)
         if np.count_nonzero(finite) < array.size:
-            rows = ~finite.reshape(len(array), -1).all(axis=1)
+            rows = np.asarray(~finite.reshape(len(array), -1).all(axis=1))
             reject(rows, f"{name} is NaN or infinite", "Use finite values.")
     return array
 
@@ -58,9 +60,11 @@ def read_numbers(values: ArrayLike, name: str) -> Array:
         array = as_numbers(array.ravel(), name).reshape(array.shape)
     elif array.dtype.kind not in "biuf":
         raise InputError(f"{name} holds {array.dtype} values. Pass real numbers.")
-    elif array.dtype.kind == "u" and isinstance(values, list | tuple) and type(values[0]) is int:
-        array = array.astype(np.int64) if array.itemsize == 1 else array
-    return array if array.ndim == 2 and array.shape[1] > 1 else as_column(array, name)
+    elif array is not values and array.dtype == np.uint8 and isinstance(values, list | tuple):
+        array = array.astype(np.int64)  # Thresholds come back in the type that NumPy would choose.
+    if array.ndim == 1 or (array.ndim == 2 and array.shape[1] > 1):
+        return array
+    return as_column(array, name)
 
 
 def read_weights(values: ArrayLike | None, rows: int) -> Array | None:
@@ -106,7 +110,7 @@ def _is_own_column(values: ArrayLike) -> bool:
 def _labels(values: ArrayLike, name: str) -> Labels:
     if not len(values):
         raise InputError(f"{name} is empty. Pass at least one row.")
-    if isinstance(next(iter(values[:1] if type(values) is np.ndarray else values)), bytes):
+    if type(values) is np.ndarray and isinstance(values.flat[0] if values.size else 0, bytes):
         raise ArgumentError(f"{name} holds bytes. Decode them to text.")
     labels = encode(values, name)
     if labels.codes.min() < 0:

@@ -10,7 +10,7 @@ from cutline.formulas.counts import Counts, ratio
 from cutline.inputs.arrays import as_column
 from cutline.inputs.classes import listed
 from cutline.inputs.labels import Labels
-from cutline.kernels.blocks import BLOCK, blocks, dot
+from cutline.kernels.blocks import blocks, dot
 from cutline.kernels.sweeping import count_by_score, joined
 from cutline.kernels.weighing import weighed_stretches
 from cutline.metrics.alerts import warn, warn_undefined
@@ -152,15 +152,14 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
         raise InputError(
             f"x has {len(x):,} values and y {len(y):,}. Pass two or more of each, alike."
         )
-    area, rises, falls = 0.0, False, False
-    for block in blocks(len(x) - 1, BLOCK // 2):
-        widths = np.subtract(x[1:][block], x[:-1][block], dtype=np.float64)
-        rises = rises or widths.max() > 0
-        falls = falls or widths.min() < 0
-        area += dot(widths, np.add(y[1:][block], y[:-1][block], dtype=np.float64))
-    if rises and falls:
+    falls = x[-1] < x[0]
+    if np.count_nonzero(x[1:] > x[:-1] if falls else x[1:] < x[:-1]):
         raise InputError("x both rises and falls. Sort the points by x.")
-    return area / -2 if falls else area / 2
+    # Each height counts for half the distance between its neighbours, or to its one neighbour.
+    area = y.item(0) * (x.item(1) - x.item(0)) + y.item(-1) * (x.item(-1) - x.item(-2))
+    for block in blocks(len(x) - 2):
+        area += dot(np.subtract(x[2:][block], x[:-2][block], dtype=np.float64), y[1:-1][block])
+    return float(area / -2 if falls else area / 2)
 
 
 def read_score_column(y_score: ArrayLike, rows: int) -> Array:

@@ -13,7 +13,7 @@ from cutline.metrics.options import check_choice, check_flag, checked_label_list
 from cutline.metrics.pairs import read_classes, read_pairs
 from cutline.types import Array
 
-_SUMMED_AXES = {"true": -1, "pred": -2, "all": (-2, -1)}
+_SUMMED_AXES = {"true": (-1,), "pred": (-2,), "all": (-2, -1)}
 
 
 def confusion_matrix(

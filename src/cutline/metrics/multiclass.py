@@ -95,7 +95,7 @@ class Rows(Multiclass):
             labels = list(itertools.compress(self.values, occurs.tolist()))
             return labels, self.matrix_of(labels)
         table = self._table(self.codes, len(self.values))
-        occurs = self._occurs(table.any(0) | table.any(1))
+        occurs = self._occurs(np.asarray(table.any(0) | table.any(1)))
         if occurs.all():
             return self.values, table
         return list(itertools.compress(self.values, occurs)), table[occurs][:, occurs]
@@ -117,19 +117,18 @@ class Rows(Multiclass):
         weight = as_floats(self.weight)
         wrong, right = count_table([truth == predicted, truth], [2, size], weight)
         flagged = count_table([predicted], [size], weight)
+        counts = _against_rest(right, right + wrong, flagged)
         occurs = self._occurs((wrong != 0) | (flagged != 0))
+        if occurs.all():
+            return self.values, counts
         labels = list(itertools.compress(self.values, occurs.tolist()))
-        return labels, _against_rest(right[occurs], (right + wrong)[occurs], flagged[occurs])
+        return labels, Counts(*(cell.compress(occurs) for cell in counts))
 
     def is_beyond_binary(self) -> bool:
         return len(self.values) > 2 and super().is_beyond_binary()
 
     def right_and_total(self) -> tuple[Values, Values]:
-        right = self.codes[0] == self.codes[1]
-        if (weight := as_floats(self.weight)) is None:
-            return int(np.count_nonzero(right)), len(right)
-        on_right, on_wrong = dot(weight, right), dot(weight, ~right)
-        return on_right, on_right + on_wrong
+        return matching(*self.codes, self.weight)
 
     def of_positive(self, positive: Label) -> Counts:
         if len(self.values) != 2 or positive not in self.values:
@@ -139,13 +138,9 @@ class Rows(Multiclass):
         return Counts(tp, fp, fn, tn)
 
     def _table(self, codes: Sequence[Array], size: int) -> Array:
-        weight = self.weight
-        if weight is None or weight.dtype.kind == "f":
-            return count_table(codes, (size, size), weight)
         # Whole weights are summed as integers, which stay exact beyond 2**53.
-        table = np.zeros(size * size, np.int64)
-        np.add.at(table, codes[0].astype(np.intp) * size + codes[1], weight)
-        return table.reshape(size, size)
+        dtype = np.float64 if self.weight is None else self.weight.dtype.type
+        return count_table(codes, (size, size), self.weight, dtype)
 
     def _occurs(self, counted: Array | None = None) -> Array:
         """Which values some row has. One that was not `counted` may have rows of no weight."""
@@ -154,6 +149,17 @@ class Rows(Multiclass):
         truth, predicted = (count_table([codes], [len(self.values)]) for codes in self.codes)
         occurs: Array = truth + predicted > 0
         return occurs
+
+
+def matching(truth: Array, predicted: Array, weight: Array | None) -> tuple[float, float]:
+    """The weight of the rows in which the two are equal, and of all the rows."""
+    right = truth == predicted
+    if weight is None:
+        return int(np.count_nonzero(right)), len(right)
+    weight = weight.astype(np.float64, copy=False)
+    on_right = dot(weight, right)
+    # Summed in the same way, the two are exactly equal when every row is right.
+    return on_right, on_right + dot(weight, np.logical_not(right, out=right))
 
 
 def positions(wanted: list[Label], labels: list[Label]) -> Array:

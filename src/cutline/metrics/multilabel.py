@@ -5,6 +5,7 @@ import numpy as np
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
 from cutline.kernels.blocks import blocks
+from cutline.kernels.counting import count_table
 from cutline.metrics.columns import Indicator, as_floats, is_sparse
 from cutline.types import Array, Floats, Label, Values
 
@@ -70,7 +71,7 @@ def column_sums(matrix: Indicator, weight: Floats | None) -> Array:
     """The rows, or their weight, that have each label."""
     if is_sparse(matrix):
         per_cell = None if weight is None else weight.repeat(_row_sums(matrix))
-        return np.bincount(matrix.indices, per_cell, matrix.shape[1])
+        return count_table([matrix.indices], [matrix.shape[1]], per_cell)
     if weight is not None:
         return np.asarray(np.einsum("i,ij->j", weight, matrix))
     sums = np.zeros(matrix.shape[1], np.int64)
@@ -82,7 +83,7 @@ def column_sums(matrix: Indicator, weight: Floats | None) -> Array:
 
 def _row_sums(matrix: Indicator) -> Array:
     if is_sparse(matrix):
-        return np.diff(matrix.indptr).astype(np.int64)
+        return np.asarray(np.diff(matrix.indptr), np.int64)
     narrowest = np.min_scalar_type(matrix.shape[1])
     return np.asarray(np.einsum("ij->i", matrix, dtype=narrowest), np.int64)
 

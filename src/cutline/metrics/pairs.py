@@ -3,9 +3,17 @@
 from cutline.errors import InputError
 from cutline.inputs.labels import Labels
 from cutline.metrics.alerts import ArgumentError
-from cutline.metrics.columns import ArrayLike, check_rows, read_target, read_weights, row_count
-from cutline.metrics.multiclass import Multiclass, Rows
+from cutline.metrics.columns import (
+    ArrayLike,
+    check_rows,
+    is_integer_column,
+    read_target,
+    read_weights,
+    row_count,
+)
+from cutline.metrics.multiclass import Multiclass, Rows, matching
 from cutline.metrics.multilabel import Multilabel
+from cutline.types import Values
 
 
 def read_pairs(
@@ -26,6 +34,16 @@ def read_pairs(
             "Pass both in the same form."
         )
     return Multilabel(truth, predicted, weight)
+
+
+def right_and_total(
+    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
+) -> tuple[Values, Values]:
+    """The weight of the rows that are wholly right, and of all. Integers need no coding for it."""
+    if is_integer_column(y_true) and is_integer_column(y_pred):
+        check_rows("y_pred", len(y_pred), len(y_true))
+        return matching(y_true, y_pred, read_weights(sample_weight, len(y_true)))
+    return read_pairs(y_true, y_pred, sample_weight).right_and_total()
 
 
 def read_classes(

@@ -28,7 +28,7 @@ def precision_area(truth: Bools, score: Array, weight: Floats | None) -> float:
         if weight is not None:
             precision[~np.isfinite(precision)] = 0  # Weights of both signs can cancel.
         precision_sum += dot(precision, steps.positives)
-        positives = steps.tp.item(-1)
+        positives = steps.tp.item(-1) if len(steps.tp) else positives
     return max(areas.average_precision(precision_sum, positives), 0.0) if positives else math.nan
 
 
@@ -38,7 +38,7 @@ def roc_area(truth: Bools, score: Array, weight: Floats | None) -> float:
     misordered = positives = 0.0
     for steps in _steps(truth, score, weight):
         misordered += dot(areas.negatives_above(steps), steps.positives)
-        positives = steps.tp.item(-1)
+        positives = steps.tp.item(-1) if len(steps.tp) else positives
     negatives = len(truth) - positives if weight is None else dot(weight, ~truth)
     # Weights summed in two orders can differ in the last bit, which must not push the area below 0.
     return max(float(areas.roc_auc(misordered, positives, negatives)), 0.0)
@@ -53,8 +53,8 @@ def by_column(area: Area, truth: Bools, score: Array, weight: Floats | None) -> 
     """The area of each column."""
 
     def of_columns(columns: slice) -> list[float]:
-        sides = (np.ascontiguousarray(matrix[:, columns].T) for matrix in (truth, score))
-        return [area(*column, weight) for column in zip(*sides, strict=True)]
+        truths, scores = (np.ascontiguousarray(matrix[:, columns].T) for matrix in (truth, score))
+        return list(map(area, truths, scores, itertools.repeat(weight)))
 
     rows, width = score.shape
     if rows < _LONG_COLUMN:
@@ -84,7 +84,7 @@ def _steps(truth: Bools, score: Array, weight: Floats | None) -> Iterator[Steps]
         stretches = stretches_at_positives(truth, score)
     else:
         stretches = weighed_at_positives(truth, score, weight)
-    return (Steps(*stretch) for stretch in stretches if len(stretch[0]))
+    return map(Steps._make, stretches)
 
 
 def _area_under(points: Points, max_fpr: float) -> float:
