@@ -1,5 +1,7 @@
 import tempfile
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from cutline.sources.dataset import open_dataset
@@ -36,3 +38,22 @@ def temporary(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     yield folder
     assert not list(folder.iterdir())
+
+
+@pytest.fixture(scope="session")
+def table():
+    """Enough rows for several batches, with ties, weights, slices and a second model."""
+    random = np.random.default_rng(0)
+    rows = 30_000
+    truth = random.random(rows) < 0.2
+    return pd.DataFrame(
+        {
+            "id": [f"r{row}" for row in range(rows)],
+            "label": np.where(truth, "yes", "no"),
+            "score": truth + random.normal(size=rows),
+            "rounded": (truth + random.normal(size=rows)).round(1),
+            "w": random.integers(0, 4, rows),
+            # Sorted, so that each batch sees only some of the slices.
+            "country": np.sort(random.choice(["DE", "FR", "NO", "US"], rows)),
+        }
+    )

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cutline.errors import InputError
-from cutline.sources import pairing
+from cutline.sources import ids as matching
 from cutline.sources.predictions import Predictions
 
 OLD = ("id,label,score,country", "007,1,0.1,DE", "7,0,0.2,FR", "x,1,0.3,DE")
@@ -51,7 +51,7 @@ def test_numbers_as_ids_are_their_text(load):
 
 
 def test_colliding_hashes_only_cost_time(load, monkeypatch):
-    monkeypatch.setattr(pairing, "_keys", lambda ids: np.zeros(len(ids), int))
+    monkeypatch.setattr(matching, "_keys", lambda ids: np.zeros(len(ids), int))
     old = Predictions(truth=[0, 1], score=[1, 2], id=["a", "b"])
     _, rows = load(old, Predictions(truth=[1, 0], score=[4, 3], id=["b", "a"]))
     assert scores(rows) == [[1, 2], [3, 4]]
@@ -62,7 +62,7 @@ def test_without_ids_the_truths_must_be_identical(load):
     layout, rows = load(old, Predictions(truth=[False, True, True], predicted=[1, 1, 0]), old)
     assert [model.name for model in layout.models] == ["baseline", "candidate", "candidate 2"]
     assert rows.outputs[1].predicted.tolist() == [True, True, False]
-    with pytest.raises(InputError, match=r"truth: 2 in all, such as rows 0, 1 .*--id"):
+    with pytest.raises(InputError, match=r"truth: 2 in all, such as row 0 .*--id"):
         load(old, Predictions(truth=[1, 0, 1], score=[1, 2, 3]))
     with pytest.raises(InputError, match="baseline has 3, candidate has 2"):
         load(old, Predictions(truth=[0, 1], score=[1, 2]))

@@ -143,7 +143,7 @@ def test_slice_names(load, values, names):
 
 
 def test_bad_slices(load):
-    with pytest.raises(InputError, match="truth has 4, by has 2"):
+    with pytest.raises(InputError, match="score has 4, by has 2"):
         load(Predictions(truth=TRUTH, score=SCORE), by=[1, 2])
     many = np.arange(100_001)
     with pytest.raises(InputError, match="more than 100,000"):

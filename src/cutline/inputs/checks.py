@@ -20,6 +20,11 @@ def by_position(row: int) -> str:
     return f"row {row} (counting from 0)"
 
 
+def shifted(locate: Locate, first_row: int) -> Locate:
+    """`locate` for a batch that starts at `first_row`."""
+    return lambda row: locate(first_row + row)
+
+
 def reject(bad: Bools, problem: str, remedy: str, locate: Locate = by_position) -> NoReturn:
     """Raise for the first of the `bad` rows."""
     more = " and in later rows" if np.count_nonzero(bad) > 1 else ""

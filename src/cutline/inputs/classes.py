@@ -41,6 +41,12 @@ def spelling(label: Label) -> Label:
     return {"true": True, "false": False}.get(text, text)
 
 
+def typed_label(label: Label) -> Label:
+    """Text that spells a number or a boolean as that, and any other label as it is."""
+    plain = spelling(label)
+    return label if isinstance(plain, str) else plain
+
+
 def listed(labels: Iterable[object], most: int = 8) -> str:
     """Labels or names for a message."""
     shown = [repr(label) for label in labels]

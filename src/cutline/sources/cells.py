@@ -23,13 +23,19 @@ from cutline.inputs.checks import (
 from cutline.inputs.classes import check_class_count, spelling
 from cutline.inputs.labels import Labels, encode, plain_label
 from cutline.inputs.tags import Tags
-from cutline.sources.batches import Batch, Column, Field, column_length, relabel
+from cutline.sources.batches import (
+    MISSING_ROLE,
+    Batch,
+    Column,
+    Field,
+    column_length,
+    length,
+    relabel,
+)
 from cutline.sources.requests import Form, Request, Rules
 from cutline.types import Array, Bools
 
 MAX_SLICES = 100_000
-MISSING = Field("missing")
-"""Marks the rows to drop. They stay until the models are paired, so that all lose the same."""
 
 _DECIMAL = re.compile(r"[+-]?(\d*[.,]\d*[1-9]\d*|\d+(\.\d*)?(?=e-))(e[+-]?\d+)?", re.IGNORECASE)
 _FLAGS: dict[Any, bool] = {0: False, 1: True, "no": False, "yes": True}
@@ -41,15 +47,19 @@ def checked_batch(
     """Check requests whose columns are all at hand."""
     checker = _Checker(locate, from_file)
     batch = {field: checker.checked(request) for field, request in requests.items()}
-    if len(set(map(column_length, batch.values()))) > 1:
-        check_lengths({requests[f].title: range(column_length(batch[f])) for f in batch})
+    check_same_length(batch, requests)
     if any(request.rules.drop_missing for request in requests.values()):
-        missing = np.zeros(column_length(next(iter(batch.values()))), np.bool)
+        missing = np.zeros(length(batch), np.bool)
         for gaps in checker.gaps:
             missing |= gaps
         first = next(iter(requests))
-        batch[Field(MISSING.role, first.owner, first.role)] = missing
+        batch[Field(MISSING_ROLE, first.owner, first.role)] = missing
     return batch
+
+
+def check_same_length(batch: Batch, requests: Mapping[Field, Request]) -> None:
+    if len(set(map(column_length, batch.values()))) > 1:
+        check_lengths({requests[key].title: range(column_length(batch[key])) for key in requests})
 
 
 def check_slice_count(count: int, title: str) -> None:

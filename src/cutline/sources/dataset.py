@@ -1,23 +1,29 @@
 """Opening one or more models' predictions as checked, paired and coded rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from cutline.errors import InputError
-from cutline.inputs.checks import check_lengths
+from cutline.inputs.checks import by_position, shifted
 from cutline.sources.batches import Batch, concatenate, length
-from cutline.sources.cells import checked_batch
-from cutline.sources.pairing import paired, reconciled
-from cutline.sources.plan import Reading, make_plan
-from cutline.sources.predictions import Predictions, check_order
-from cutline.sources.recoding import settle
+from cutline.sources.disk.spool import Spool
+from cutline.sources.memory import BYTES_PER_TAG, bytes_per_row, limit_in_bytes
+from cutline.sources.plan import Plan
+from cutline.sources.planning import make_plan
+from cutline.sources.predictions import Predictions
+from cutline.sources.progress import ProgressBar
+from cutline.sources.reading import matching_batches
 from cutline.sources.rows import Dataset
 from cutline.sources.scratch import Scratch
+from cutline.sources.settling import settle
 from cutline.sources.survey import Survey
+from cutline.sources.workspace import Workspace
 from cutline.summaries.parts import InMemory
 from cutline.types import Label
+
+_ESTIMATE_ERROR = 1.5
+"""A text file's rows are estimated from its size, which may be wrong by this factor."""
 
 
 @contextmanager
@@ -32,51 +38,70 @@ def open_dataset(
     progress: bool = False,
     scheduler: str | None = None,
 ) -> Iterator[Dataset]:
-    with closing(Scratch()) as scratch:
-        plan = make_plan(models, by, amounts, positive, scratch.folder)
-        if len(plan.readings) > 1 and all(reading.id is None for reading in plan.readings):
-            check_order({f: w for r in plan.readings for f, w in r.requests.items()})
-        batches = [_read(reading, scratch) for reading in plan.readings]
-        names = {
-            f.owner: plan.names[f.owner] if f.owner < len(models) else r.table.name
-            for r in plan.readings
-            for f in r.requests
-        }
-        batch = (
-            batches[0]
-            if len(batches) == 1
-            else paired(batches, [names[r.owner] for r in plan.readings])
+    """Read the models' rows once, into memory, onto disk or across a cluster.
+
+    The dataset can be used until the block ends, when every temporary file is removed.
+
+    Args:
+        models: They must describe the same rows.
+        by: What to slice by: a column's name, several names, an array, or a mapping of them.
+        amounts: Further numbers for each row, such as costs: column names or arrays.
+        positive: The positive class of a saved cut. The models may not name another.
+        memory_limit: Bytes, or text such as "500MB". By default, half of what there is.
+        needs_memory: A phrase for an option that needs `Dataset.whole`. Rows that do not fit
+            in memory are then refused in its name.
+        progress: Show a bar during long runs, if standard error is a terminal.
+        scheduler: The address of a Dask scheduler whose workers can read the files.
+    """
+    limit = limit_in_bytes(memory_limit)
+    scratch, bar = Scratch(), ProgressBar(progress)
+    try:
+        plan = make_plan(
+            models, by, amounts, positive, scratch.folder, remote=scheduler is not None
         )
-        rows = length(batch)
-        batch = reconciled(
-            batch, {f: w for r in plan.readings for f, w in r.requests.items()}, names
-        )
-        survey = Survey.of(batch, rows - length(batch))
+        row_size = bytes_per_row(plan.pairing.requests.items(), len(models))
+        needs_memory = needs_memory or plan.needs_memory()
+        space = Workspace(limit, row_size, scratch, bar, plan.source or "the data", needs_memory)
+        if scheduler is None and not plan.has_dask():
+            yield _open_here(plan, space)
+        else:
+            from cutline.sources.cluster.dataset import open_on_cluster
+
+            with open_on_cluster(plan, space, scheduler) as dataset:
+                yield dataset
+    finally:
+        scratch.close()
+        bar.close()
+
+
+def _open_here(plan: Plan, space: Workspace) -> Dataset:
+    expected = max([reading.table.estimated_rows for reading in plan.readings])
+    if expected > _ESTIMATE_ERROR * space.capacity:
+        space.check_may_spill(expected, "about ")
+    spool, survey = _read(plan, space)
+    layout, recode = settle(plan, survey)
+    if spool.spilled:
+        from cutline.sources.disk.parts import OnDisk
+
+        return Dataset(layout, OnDisk.of(spool, space, "Counting").map(recode), None)
+    if layout.task == "multilabel":
+        # Lists of tags are compact. Only now is it known how wide their matrix will be.
+        size = max(space.bytes_per_row, len(layout.classes) * BYTES_PER_TAG * len(layout.models))
+        replace(space, bytes_per_row=size).check_may_spill(layout.rows)
+    whole = recode(concatenate(list(spool.drain())))
+    if whole.unit is not None:
+        layout = replace(layout, units=int(whole.unit.max()) + 1)
+    return Dataset(layout, InMemory([whole]), whole)
+
+
+def _read(plan: Plan, space: Workspace) -> tuple[Spool[Batch], Survey]:
+    spool: Spool[Batch] = Spool(space, space.capacity)
+    survey, first_row = None, 0
+    for sides in matching_batches(plan, space):
+        batch, found = plan.pairing(sides, shifted(by_position, first_row))
+        first_row += length(sides[0])
+        survey = found if survey is None else survey + found
         survey.check_limits(plan.requests)
-        layout, recode = settle(plan, survey)
-        whole = recode(batch)
-        if whole.unit is not None:
-            layout = replace(layout, units=int(whole.unit.max()) + 1)
-        yield Dataset(layout, InMemory([whole]), whole)
-
-
-def _read(reading: Reading, scratch: Scratch) -> Batch:
-    if reading.from_file:
-        files = reading.table.files  # type: ignore[attr-defined]
-        batches = [
-            b for f in files for b in f.batches(reading.requests, 1 << 20, 1 << 30, scratch.folder)
-        ]
-        if not batches:
-            raise InputError(f"There are no rows in {reading.table.name}. Pass at least one.")
-        return concatenate(batches)
-    rest = {f: wanted for f, wanted in reading.requests.items() if f not in reading.checked}
-    if not rest:
-        return reading.checked
-    check_order(reading.requests)
-    more = checked_batch(rest)
-    if reading.checked:
-        titles = [next(iter(requests.values())).title for requests in (reading.requests, rest)]
-        check_lengths(
-            dict(zip(titles, (range(length(reading.checked)), range(length(more))), strict=True))
-        )
-    return reading.checked | more
+        if batch is not None and survey.mismatch is None:
+            spool.append(batch, found.rows)
+    return spool, survey or Survey()

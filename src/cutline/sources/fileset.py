@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cutline.errors import InputError
+from cutline.inputs.checks import shifted
 from cutline.sources.batches import Batch, Field, length
 from cutline.sources.cells import checked_batch
 from cutline.sources.files import FileTable, Kind, find_files, open_table, spool_stdin
@@ -46,7 +47,7 @@ class File(Table):
                 field: wanted._replace(columns=tuple(read[key] for key in keys[field]))
                 for field, wanted in requests.items()
             }
-            batch = checked_batch(filled, self._locator(first_row), from_file=True)
+            batch = checked_batch(filled, shifted(self.file.locate, first_row), from_file=True)
             first_row += length(batch)
             yield batch
 
@@ -61,9 +62,6 @@ class File(Table):
             return column, Kind.TAGS
         return column, _KINDS.get(wanted.form, Kind.LABEL)
 
-    def _locator(self, first_row: int) -> Callable[[int], str]:
-        return lambda row: self.file.locate(first_row + row)
-
 
 class FileSet(Table):
     """The first file says which columns there are. The others must have those that are used."""
@@ -75,8 +73,14 @@ class FileSet(Table):
         sheet: str | None,
         encoding: str | None,
         scratch: Callable[[], Path],
+        *,
+        remote: bool,
     ) -> None:
+        if remote and source == "-":
+            raise InputError("A cluster cannot read standard input. Save it to a shared file.")
         paths = [spool_stdin(scratch())] if source == "-" else find_files(source)
+        if remote:
+            paths = [path.absolute() for path in paths]
         self.files = [
             File(open_table(path, needed=needed, sheet=sheet, encoding=encoding)) for path in paths
         ]

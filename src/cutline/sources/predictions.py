@@ -9,7 +9,7 @@ from cutline.errors import InputError
 from cutline.inputs.arrays import as_array
 from cutline.inputs.checks import check_indexes
 from cutline.inputs.labels import plain_label
-from cutline.sources.batches import OUTPUT_ROLES, Batch, Field, length
+from cutline.sources.batches import OUTPUT_ROLES, Batch, Field, length, no_rows
 from cutline.sources.cells import checked_batch
 from cutline.sources.requests import (
     Request,
@@ -142,7 +142,7 @@ class Predictions:
         check_order(requests)
         batch = checked_batch(requests)
         if not length(batch):
-            raise InputError("There are no rows. Pass at least one.")
+            raise no_rows(table.name or "the arrays")
         return Held(table, requests, batch)
 
     def _check_options(self) -> None:

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,20 +11,26 @@ from cutline.inputs.labels import Labels
 from cutline.kernels.counting import count_table
 from cutline.sources.batches import TRUTH, UNIT, WEIGHT, Batch, Field, length
 from cutline.sources.cells import check_slice_count
+from cutline.sources.ids import Mismatch
 from cutline.sources.requests import Request
 from cutline.types import Floats
 
+Totals = Mapping[Any, float]
 
-@dataclass(frozen=True)
-class Survey:
-    rows: int
-    dropped: int
-    labels: dict[Field, dict[Any, float]]
+_NOTHING: Mapping[Any, Any] = {}
+
+
+class Survey(NamedTuple):
+    rows: int = 0
+    dropped: int = 0
+    labels: Mapping[Field, Totals] = _NOTHING
     """For each column of labels, how many rows have each one that occurs."""
-    truth_weights: dict[Any, float]
+    truth_weights: Totals = _NOTHING
     """What the rows of each true label weigh together. Indicator columns count as one label."""
-    ranges: dict[Field, Any]
+    ranges: Mapping[Field, Any] = _NOTHING
     """The lowest and highest of each model's scores, as an array of the scores' type."""
+    mismatch: Mismatch | None = None
+    """Why some rows could not be paired. It is raised once all such rows are counted."""
 
     @classmethod
     def of(cls, batch: Batch, dropped: int) -> Self:
@@ -44,15 +49,22 @@ class Survey:
             weights = _totals(truth, weight) if isinstance(truth, Labels) else {None: weight.sum()}
         return cls(rows, dropped, labels, weights, ranges)
 
-    def __add__(self, other: Self) -> Self:
-        ranges = self.ranges | other.ranges
+    def __add__(self, other: Self) -> Self:  # type: ignore[override]
+        if self.mismatch and other.mismatch:
+            return type(self)(mismatch=self.mismatch + other.mismatch)
+        if self.mismatch or other.mismatch:
+            return self if self.mismatch else other
+        ranges = {**self.ranges, **other.ranges}
         for field in self.ranges.keys() & other.ranges.keys():
             ends = np.concatenate([self.ranges[field], other.ranges[field]])
             ranges[field] = np.array([ends.min(), ends.max()])
         return type(self)(
             self.rows + other.rows,
             self.dropped + other.dropped,
-            {field: _added(totals, other.labels[field]) for field, totals in self.labels.items()},
+            {
+                field: _added(self.labels.get(field, {}), other.labels.get(field, {}))
+                for field in {**self.labels, **other.labels}
+            },
             _added(self.truth_weights, other.truth_weights),
             ranges,
         )
@@ -65,7 +77,7 @@ class Survey:
                 check_class_count(len(totals), requests[field].title)
 
 
-def _totals(labels: Labels, weight: Floats | None = None) -> dict[Any, float]:
+def _totals(labels: Labels, weight: Floats | None = None) -> Totals:
     if weight is None and len(labels.values) == 2:
         ones = int(np.count_nonzero(labels.codes))
         totals = [len(labels.codes) - ones, ones]
@@ -74,7 +86,7 @@ def _totals(labels: Labels, weight: Floats | None = None) -> dict[Any, float]:
     return {value: total for value, total in zip(labels.values, totals, strict=True) if total}
 
 
-def _added(first: dict[Any, float], second: dict[Any, float]) -> dict[Any, float]:
+def _added(first: Totals, second: Totals) -> Totals:
     totals = Counter(first)
     totals.update(second)
     return dict(totals)

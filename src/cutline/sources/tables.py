@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cutline.errors import InputError
 from cutline.inputs.arrays import library_of
 from cutline.inputs.classes import listed
+
+if TYPE_CHECKING:
+    from cutline.sources.fileset import File
 
 _MOST_LISTED = 40
 
@@ -19,6 +22,7 @@ class Table:
     rows: int | None = None
     """How many rows there are, if that is known without reading them."""
     estimated_rows = 0
+    files: Sequence["File"] = ()
 
     def find(self, name: object) -> str | None:
         """The column of that name, or else the only one that differs from it in letter case."""
@@ -80,13 +84,25 @@ class Frame(Table):
         return self._frame.get_column(key).to_native()
 
 
+class DaskFrame(Table):
+    name = "the Dask DataFrame"
+
+    def __init__(self, frame: Any) -> None:
+        if not is_frame(frame):
+            raise _not_a_source(frame)
+        self.frame = frame
+        self.keys = {str(name): name for name in frame.columns}
+        self.columns = list(self.keys)
+
+
 def option(name: str) -> str:
     """An option as Python and the command line spell it."""
     return f"{name}= (--{name.replace('_', '-')})"
 
 
 def is_frame(value: object) -> bool:
-    return hasattr(type(value), "columns")
+    # A Dask Series has columns too.
+    return hasattr(type(value), "columns") and getattr(value, "ndim", 2) == 2
 
 
 def is_dask(value: object) -> bool:
@@ -108,8 +124,12 @@ def _eager(frame: Any) -> Any:
     except narwhals.exceptions.DuplicateError:
         raise InputError("The data frame repeats a column name. Rename or drop one.") from None
     except TypeError:
-        raise InputError(
-            f"Expected a data frame or a path, not a {type(frame).__name__}. "
-            "Pass arrays by name, as in Predictions(truth=y, score=s)."
-        ) from None
+        raise _not_a_source(frame) from None
     return wrapped.collect() if isinstance(wrapped, narwhals.LazyFrame) else wrapped
+
+
+def _not_a_source(source: object) -> InputError:
+    return InputError(
+        f"Expected a data frame or a path, not a {type(source).__name__}. "
+        "Pass arrays by name, as in Predictions(truth=y, score=s)."
+    )

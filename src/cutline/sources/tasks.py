@@ -14,6 +14,7 @@ from cutline.inputs.classes import (
     match_labels,
     spelling,
     two_classes,
+    typed_label,
     unknown_positive,
 )
 from cutline.inputs.labels import in_order
@@ -174,7 +175,7 @@ class Classifying:
         """Names of classes, which are often text, as the labels that they stand for."""
         matches = match_labels(names, labels)
         numeric = bool(labels) and not any(isinstance(label, str) for label in labels)
-        return [matches.get(name, _typed(name) if numeric else name) for name in names]
+        return [matches.get(name, typed_label(name) if numeric else name) for name in names]
 
     def _columns(self, field: Field, classes: Collection[Label]) -> list[int]:
         names = self.wide[field]
@@ -233,17 +234,12 @@ def _meanings(
 
 
 def _all_typed(labels: set[Label]) -> dict[Label, Label]:
-    typed = {label: _typed(label) for label in labels}
+    typed = {label: typed_label(label) for label in labels}
     if any(isinstance(label, str) for label in typed.values()):
         return {}
     if all(isinstance(label, bool) for label in typed.values()):
         return typed
     return {label: int(value) for label, value in typed.items()}
-
-
-def _typed(label: Label) -> Label:
-    plain = spelling(label)
-    return label if isinstance(plain, str) else plain
 
 
 def _alike(classes: Iterable[Label]) -> tuple[str, ...]:

@@ -1,0 +1,80 @@
+"""Parts that are Dask tasks, run by the current client."""
+
+import functools
+import operator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise
+from random import Random
+from typing import Any, TypeAlias, TypeVar
+
+from cutline.sources.cluster.tasks import Task, call, compute, exchange, persist
+from cutline.summaries.parts import Columns, Parts, in_score_order
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+_FAN_IN = 8
+_SAMPLES_PER_PART = 64
+
+_Rank: TypeAlias = tuple[int, float, int, int]
+"""A row's group, negated score, table and place in it. No two are equal, even in a tie."""
+
+
+class OnCluster(Parts[T]):
+    """Only what is iterated over, collected or totalled comes to the client."""
+
+    def __init__(self, tasks: Sequence[Task], part_rows: int) -> None:
+        self._tasks, self._part_rows = tasks, part_rows
+
+    def map(self, function: Callable[..., U], *each: Sequence[Any]) -> "OnCluster[U]":
+        calls = zip(self._tasks, *each, strict=True)
+        return OnCluster([call(function, task, *rest) for task, *rest in calls], self._part_rows)
+
+    def __iter__(self) -> Iterator[T]:
+        return (compute([task])[0] for task in self._tasks)
+
+    def collect(self) -> list[T]:
+        return compute(self._tasks)
+
+    def total(self) -> T:
+        tasks = self._tasks
+        while len(tasks) > 1:
+            tasks = [call(_sum, tasks[at : at + _FAN_IN]) for at in range(0, len(tasks), _FAN_IN)]
+        total: T = compute(tasks)[0]
+        return total
+
+    def ordered(self: "OnCluster[Columns]") -> "OnCluster[Columns]":
+        """A sample sort: a few rows tell where to cut, and Dask brings each range together."""
+        numbers = range(len(self._tasks))
+        tables = persist([call(in_score_order, [task]) for task in self._tasks])
+        step = max(self._part_rows // _SAMPLES_PER_PART, 1)
+        samples = compute([call(_sample, tables[number], number, step) for number in numbers])
+        bounds = sorted(chain.from_iterable(samples))[_SAMPLES_PER_PART::_SAMPLES_PER_PART]
+        pieces = [call(_cut, tables[number], number, bounds) for number in numbers]
+        return OnCluster(exchange(pieces, in_score_order), self._part_rows)
+
+
+def _sum(parts: Sequence[T]) -> T:
+    return functools.reduce(operator.add, parts)
+
+
+def _rank(table: Columns, number: int, row: int) -> _Rank:
+    group = table["group"].item(row) if "group" in table else 0
+    return group, -table["score"].item(row), number, row
+
+
+def _sample(table: Columns, number: int, step: int) -> list[_Rank]:
+    # Each table starts somewhere else, or all of them would offer the same few quantiles.
+    rows = range(Random(number).randrange(step), len(table["score"]), step)
+    return [_rank(table, number, row) for row in rows]
+
+
+def _cut(table: Columns, number: int, bounds: list[_Rank]) -> dict[int, Columns]:
+    rows, rank = range(len(table["score"])), functools.partial(_rank, table, number)
+    cuts = [0, *(bisect_left(rows, bound, key=rank) for bound in bounds), len(rows)]
+    return {
+        piece: {name: column[start:stop] for name, column in table.items()}
+        for piece, (start, stop) in enumerate(pairwise(cuts))
+        if start < stop
+    }

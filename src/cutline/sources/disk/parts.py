@@ -1,0 +1,50 @@
+"""Parts that are read from disk one at a time, on every pass."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import Any, TypeVar
+
+from cutline.sources.disk.sorting import sorted_on_disk
+from cutline.sources.disk.spool import Spool
+from cutline.sources.workspace import Workspace
+from cutline.summaries.parts import Columns, InMemory, Parts, in_score_order
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class OnDisk(Parts[T]):
+    """`map` is lazy: its function runs anew on each pass, and its results are never all held."""
+
+    def __init__(self, read: Callable[[], Iterator[T]], space: Workspace) -> None:
+        self._read, self._space = read, space
+
+    @staticmethod
+    def of(spool: Spool[U], space: Workspace, step: str) -> "OnDisk[U]":
+        return OnDisk(lambda: space.progress.track(spool, step, len(spool), lambda _: 1), space)
+
+    def map(self, function: Callable[..., U], *each: Sequence[Any]) -> "OnDisk[U]":
+        def read() -> Iterator[U]:
+            return (function(*call) for call in zip(self, *each, strict=True))
+
+        return OnDisk(read, self._space)
+
+    def __iter__(self) -> Iterator[T]:
+        return self._read()
+
+    def ordered(self: "OnDisk[Columns]") -> Parts[Columns]:
+        tables = (table for table in self if len(table["score"]))
+        first: list[Columns] = []
+        rows = 0
+        for table in tables:
+            first.append(table)
+            rows += len(table["score"])
+            if rows > 2 * self._space.batch_rows:
+                spool = sorted_on_disk(chain(_emptied(first), tables), self._space)
+                return OnDisk.of(spool, self._space, "Reading in score order")
+        return InMemory([in_score_order(first)] if first else [])
+
+
+def _emptied(tables: list[Columns]) -> Iterator[Columns]:
+    while tables:
+        yield tables.pop()

@@ -1,0 +1,203 @@
+import errno
+import io
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cutline.errors import InputError
+from cutline.sources import memory, progress
+from cutline.sources.dataset import open_dataset
+from cutline.sources.predictions import Predictions
+from cutline.summaries.parts import InMemory
+from tests.sources.samples import (
+    SCORES,
+    SMALL_LIMIT,
+    as_columns,
+    assert_orders_exactly,
+    for_ordering,
+    records,
+)
+
+pytestmark = pytest.mark.usefixtures("temporary")
+
+
+@pytest.fixture
+def save(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def save_csv(frame, name):
+        frame.to_csv(name, index=False)
+        return name
+
+    return save_csv
+
+
+def assert_same_on_disk(load, *models, **options):
+    layout, whole = load(*models, **options)
+    with open_dataset(models, memory_limit=SMALL_LIMIT, **options) as dataset:
+        assert dataset.whole is None
+        assert dataset.layout == layout
+        tables = dataset.parts.map(as_columns).collect()
+    assert len(tables) > 2
+    assert records(tables) == records([as_columns(whole)])
+
+
+def test_files_give_the_same_rows_on_disk(load, table, save):
+    files = [save(table[:9000], "a.csv"), save(table[9000:].assign(w=np.nan), "b.csv")]
+    files.append(save(table, "c.csv"))
+    model = Predictions(files, weight="w", prevalence=0.01, drop_missing=True)
+    assert_same_on_disk(load, model, by="country", amounts={"cost": "w"})
+
+
+def test_arrays_are_cut_into_batches(load, table):
+    assert_same_on_disk(load, Predictions(table), Predictions(table, score="rounded"))
+
+
+def test_joins_on_disk(load, table, save):
+    old = Predictions(save(table, "old.csv"), id="id")
+    shuffled = table[["id", "rounded"]].sample(frac=1, random_state=0)
+    new = Predictions(save(shuffled, "new.csv"), score="rounded", id="id", truth_file="old.csv")
+    assert_same_on_disk(load, old, new, by="country")
+    assert_same_on_disk(load, Predictions("old.csv"), Predictions(table, score="rounded"))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda table: table[100:], "missing from new.csv: 100 in all"),
+        (lambda table: table.assign(label="no"), "disagree on the truth: 5,9.. in all"),
+        (lambda table: table.assign(id="x"), "repeated ids in new.csv, such as 'x'"),
+    ],
+)
+def test_a_bad_join_is_counted_over_all_batches(load, table, save, spoil, message):
+    old, new = save(table, "old.csv"), save(spoil(table), "new.csv")
+    with pytest.raises(InputError, match=message):
+        load(Predictions(old, id="id"), Predictions(new), memory_limit=SMALL_LIMIT)
+
+
+@pytest.mark.parametrize("kind", SCORES)
+@pytest.mark.parametrize("sliced", [False, True])
+def test_scores_come_back_from_the_sort_exactly(kind, sliced):
+    rows = np.arange(len(SCORES[kind]))
+    model = Predictions(truth=rows % 2, score=SCORES[kind])
+    with open_dataset([model], by=rows % 3 if sliced else None, memory_limit=SMALL_LIMIT) as data:
+        assert_orders_exactly(data.parts)
+
+
+def test_small_tables_are_ordered_in_memory(table):
+    def distinct(rows):
+        return {"score": np.unique(rows.outputs[0].score)}
+
+    with open_dataset([Predictions(table, score="rounded")], memory_limit=SMALL_LIMIT) as dataset:
+        assert isinstance(dataset.parts.map(distinct).ordered(), InMemory)
+
+
+def test_map_is_lazy_and_takes_an_argument_for_each_part(table):
+    with open_dataset([Predictions(table)], memory_limit=SMALL_LIMIT) as dataset:
+        dataset.parts.map(lambda rows: 1 / 0)
+        sizes = dataset.parts.map(lambda rows: len(rows.truth)).collect()
+        assert dataset.parts.map(lambda rows, size: len(rows.truth) + size, sizes).total() == 60_000
+
+
+@pytest.mark.parametrize(
+    ("roles", "options", "reason"),
+    [
+        ({"unit": "country"}, {}, r"unit= \(--unit\)"),
+        ({"score": {"yes": "score", "no": "rounded"}}, {}, "a score for each class"),
+        ({"predicted": "label", "tag_separator": "|"}, {}, "several labels a row"),
+        ({}, {"needs_memory": "the picture"}, "the picture"),
+    ],
+)
+def test_what_needs_memory_is_refused(load, table, save, roles, options, reason):
+    for source in (table, save(table, "a.csv")):
+        with pytest.raises(InputError, match=f"in memory for {reason}.*100kB.*--memory-limit"):
+            load(Predictions(source, **roles), memory_limit=SMALL_LIMIT, **options)
+
+
+def test_a_bad_row_in_the_last_file_is_named(load, table, save):
+    files = [save(table, "a.csv"), save(table.assign(score=table.score.shift(-1)), "b.csv")]
+    with pytest.raises(InputError, match=r"line 30001 of b\.csv"):
+        load(Predictions(files), memory_limit=SMALL_LIMIT)
+
+
+@pytest.mark.parametrize("full_from", ["ab", "wb"])
+def test_a_full_disk_is_explained(table, save, monkeypatch, full_from):
+    model, real_open = Predictions(save(table, "a.csv")), Path.open
+
+    def open_on_full_disk(path, mode="r", *args, **options):
+        if mode == full_from:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real_open(path, mode, *args, **options)
+
+    monkeypatch.setattr(Path, "open", open_on_full_disk)
+    with (
+        pytest.raises(InputError, match=r"for a\.csv in .*No space left.*TMPDIR"),
+        open_dataset([model], memory_limit=SMALL_LIMIT) as dataset,
+    ):
+        dataset.parts.map(for_ordering).ordered()
+
+
+INTERRUPTED_SORT = """
+import numpy as np
+from cutline.sources import progress
+from cutline.sources.dataset import Predictions, open_dataset
+
+progress.ProgressBar.show = lambda self, step, *_: step == "Sorting" and print(step, flush=True)
+score = np.random.default_rng(0).random(6_000_000)
+try:
+    with open_dataset([Predictions(truth=score > 0.5, score=score)], memory_limit="100MB") as data:
+        data.parts.map(lambda rows: {"score": rows.outputs[0].score}).ordered()
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process.")
+def test_ctrl_c_during_the_sort(temporary, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [sys.executable, "-c", code + INTERRUPTED_SORT]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout.readline() == "Sorting\n"
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.1)
+        process.send_signal(signal.SIGINT)
+        assert process.stdout.read() == "interrupted\n"
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_progress_shows_only_on_a_terminal(load, table, save, monkeypatch, terminal):
+    stderr = io.StringIO()
+    stderr.isatty = lambda: terminal
+    monkeypatch.setattr(sys, "stderr", stderr)
+    monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    load(Predictions(save(table, "a[b].csv")), progress=True)
+    assert ("Reading a[b].csv" in stderr.getvalue()) == terminal
+
+
+@pytest.mark.parametrize(
+    ("limit", "size"),
+    [("500MB", 500_000_000), ("2GiB", 2 << 30), ("1.5 g", 1_500_000_000), ("99", 99), (1e9, 10**9)],
+)
+def test_memory_limits(limit, size):
+    assert memory.limit_in_bytes(limit) == size
+
+
+@pytest.mark.parametrize("limit", ["lots", "", "-1GB", 0, float("nan")])
+def test_bad_memory_limits(limit):
+    with pytest.raises(InputError, match="such as '500MB'"):
+        memory.limit_in_bytes(limit)
+
+
+def test_a_parent_container_limits_memory(tmp_path, monkeypatch):
+    (tmp_path / "pod/job").mkdir(parents=True)
+    (tmp_path / "pod/memory.max").write_text("1000\n")
+    (tmp_path / "pod/job/memory.max").write_text("max\n")
+    (tmp_path / "membership").write_text("0::/pod/job\n")
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    assert list(memory._container_limits(tmp_path / "membership")) == [1000]
