@@ -52,7 +52,7 @@ def test_grid_search_in_workers():
                 module.average_precision_score, response_method="predict_proba", pos_label="ham"
             ),
         }
-        grid = {"C": [0.01, 1]}
+        grid = {"fit_intercept": [True, False]}
         search = GridSearchCV(LogisticRegression(), grid, scoring=scoring, refit=False, n_jobs=jobs)
         return [search.fit(features, truth).cv_results_[f"mean_test_{key}"] for key in scoring]
 

@@ -144,5 +144,29 @@ def test_labels_of_the_wrong_kind_are_refused():
         m.f1_score([0, 1], [0, 1], labels=["0", "1"], average="macro")
 
 
+def test_scores_in_place_of_labels_are_refused():
+    with pytest.raises(ValueError, match="y_pred holds continuous values"):
+        m.f1_score(np.zeros(5000, int), pd.Series(np.linspace(0, 1, 5000)))
+
+
+def test_ids_in_place_of_labels_build_no_matrix():
+    with pytest.raises(ValueError, match="for 500,000 classes"):
+        m.average_precision_score(np.arange(500_000), np.zeros(500_000))
+
+
+@pytest.mark.parametrize(
+    "empty", [[], np.array([], int), np.empty((0, 3)), pd.Series([], dtype=str)]
+)
+@pytest.mark.parametrize("metric", [m.accuracy_score, m.f1_score, m.roc_auc_score, m.roc_curve])
+def test_no_rows(metric, empty):
+    with pytest.raises(ValueError, match="y_true"):
+        metric(empty, empty)
+
+
+def test_partial_auc_where_the_negatives_weigh_nothing():
+    with pytest.warns(m.UndefinedMetricWarning):
+        assert math.isnan(m.roc_auc_score([0, 1], [0, 1], sample_weight=[0, 1], max_fpr=0.5))
+
+
 def test_weights_that_cancel_give_nan():
     assert math.isnan(m.accuracy_score([0, 1], [0, 1], sample_weight=[1, -1]))

@@ -17,20 +17,22 @@ def weighed_stretches(truth: Bools, score: Array, weight: Floats) -> Iterator[tu
     if not weight.all():
         weighs = weight != 0
         truth, score, weight = (column.compress(weighs) for column in (truth, score, weight))
+    # `take` gathers faster than indexing does, but would copy a strided column at every call.
+    truth, score, weight = map(np.ascontiguousarray, (truth, score, weight))
     order = falling_order(score)
     above = 0j
     for block in blocks(len(order), BLOCK // 2):
         rows = order[block]
-        amounts = weight[rows]
+        amounts = weight.take(rows)
         # As the two parts of complex numbers, both running sums take the time of one.
         sums = np.empty(len(rows), np.complex128)
-        np.multiply(amounts, truth[rows], out=sums.real)
+        np.multiply(amounts, truth.take(rows), out=sums.real)
         np.subtract(amounts, sums.real, out=sums.imag)
         sums[0] += above
         above = sums.cumsum(out=sums)[-1]
 
         # One score more shows whether a tie runs on into the next block.
-        scores = score[order[block.start : block.stop + 1]]
+        scores = score.take(order[block.start : block.stop + 1])
         closes_tie = np.ones(len(rows), np.bool)
         np.not_equal(scores[1:], scores[:-1], out=closes_tie[: len(scores) - 1])
         ends = closes_tie.nonzero()[0]

@@ -12,6 +12,7 @@ from cutline.metrics.alerts import warn, warn_undefined
 from cutline.metrics.averaging import mean, plain
 from cutline.metrics.columns import ArrayLike
 from cutline.metrics.matrices import matrix_for, warn_of_lone_label
+from cutline.metrics.multiclass import Multiclass
 from cutline.metrics.multilabel import Multilabel
 from cutline.metrics.options import check_choice, check_flag, is_within, refuse
 from cutline.metrics.pairs import read_classes, read_pairs, right_and_total
@@ -66,9 +67,7 @@ def balanced_accuracy_score(
 ) -> Values:
     """The mean recall of the classes, from 0 to 1. `adjusted` rescales it so that chance is 0."""
     check_flag("adjusted", adjusted)
-    found, per_class = read_classes(y_true, y_pred, sample_weight).per_class()
-    warn_of_lone_label(len(found))
-    recalls = counts.recall(per_class)
+    recalls = counts.recall(_per_class(read_classes(y_true, y_pred, sample_weight)))
     undefined = np.isnan(recalls)
     if undefined.any():
         warn("A predicted class has no true row, so it is left out of the mean recall.")
@@ -84,8 +83,8 @@ def matthews_corrcoef(
 ) -> Values:
     """The correlation of truth and prediction, from -1 to 1, and 0 where either is constant."""
     pairs = read_classes(y_true, y_pred, sample_weight)
-    if pairs.is_beyond_binary():
-        value = classes.mcc(pairs.per_class()[1])
+    if len(pairs.values) > 2:
+        value = classes.mcc(_per_class(pairs))
     else:
         matrix = matrix_for(pairs, None)
         value = counts.mcc(_cells(matrix)) if matrix.shape[-1] == 2 else np.nan
@@ -128,7 +127,8 @@ def class_likelihood_ratios(
     """LR+ = recall / FPR and LR- = FNR / specificity, each from 0 up. 1 means no information."""
     for_positive, for_negative = _likelihood_stand_ins(replace_undefined_by)
     pairs = read_classes(y_true, y_pred, sample_weight)
-    if pairs.is_beyond_binary() or (matrix := matrix_for(pairs, labels)).shape[-1] != 2:
+    beyond_binary = len(pairs.values) > 2 and len(pairs.per_class()[0]) > 2
+    if beyond_binary or (matrix := matrix_for(pairs, labels)).shape[-1] != 2:
         raise InputError(
             "Likelihood ratios need exactly two classes: the negative, then the positive."
         )
@@ -141,6 +141,12 @@ def class_likelihood_ratios(
         _replaced(positive, table.fp == 0, for_positive, "LR+ is undefined with no false positive"),
         _replaced(negative, table.tn == 0, for_negative, "LR- is undefined with no true negative"),
     )
+
+
+def _per_class(pairs: Multiclass) -> Counts:
+    labels, per_class = pairs.per_class()
+    warn_of_lone_label(len(labels))
+    return per_class
 
 
 def _cells(matrix: Array) -> Counts:

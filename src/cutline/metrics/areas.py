@@ -66,7 +66,7 @@ def average_precision_score(
             check_positive(positive, labels)
             value = precision_area(truth.among([positive]), as_column(score, "y_score"), weight)
             return float(_zero_without_positives(value))
-        truth = _one_against_rest(truth, labels)
+        truth = _one_against_rest(truth, labels, score)
     if positive != 1:
         raise InputError("pos_label applies to two classes only. Leave it at 1.")
     return _averaged(precision_area, _zero_without_positives, truth, score, weight, average)
@@ -90,6 +90,7 @@ def roc_auc_score(
     check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     if max_fpr is not None and not (is_within(max_fpr, 0, 1) and max_fpr > 0):
         refuse("max_fpr", max_fpr, "a number above 0 and at most 1")
+    wanted = None if labels is None else checked_label_list(labels)
     area: Area = roc_area
     if max_fpr is not None and max_fpr < 1:
         area = partial(partial_roc_area, max_fpr=float(max_fpr))
@@ -102,9 +103,9 @@ def roc_auc_score(
         if area is not roc_area:
             raise InputError("max_fpr applies to two classes only. Leave it at None.")
         _check_strategy(multi_class, average, weight)
-        classes = found if labels is None else _checked_classes(labels, found)
-        _check_probabilities(score, len(classes))
-        truth = _one_against_rest(truth, classes)
+        classes = found if wanted is None else _checked_classes(wanted, found)
+        truth = _one_against_rest(truth, classes, score)
+        _check_probabilities(score)
         if multi_class == "ovo":
             values, rows = one_against_one(truth, score)
             return _mean(_nan_with_one_class(values), rows if average == "weighted" else None)
@@ -121,7 +122,12 @@ def _read(
     return truth, score, as_floats(read_weights(sample_weight, len(score)))
 
 
-def _one_against_rest(truth: Labels, classes: list[Label]) -> Indicator:
+def _one_against_rest(truth: Labels, classes: list[Label], score: Array) -> Indicator:
+    if score.shape[1:] != (len(classes),):
+        raise InputError(
+            f"y_score has the shape {score.shape} for {len(classes):,} classes. "
+            "Pass one column per class, in the sorted order of the labels."
+        )
     codes = truth.recode(dict(zip(classes, itertools.count())))
     return (np.arange(len(classes), dtype=code_type(len(classes)))[:, None] == codes).T
 
@@ -190,8 +196,7 @@ def _check_strategy(multi_class: str, average: str | None, weight: Floats | None
         raise InputError("'ovo' takes no sample_weight. Use multi_class='ovr'.")
 
 
-def _checked_classes(labels: ArrayLike, found: list[Label]) -> list[Label]:
-    classes = checked_label_list(labels)
+def _checked_classes(classes: list[Label], found: list[Label]) -> list[Label]:
     if classes != in_order(set(classes)):
         raise InputError(
             "labels must be sorted, with none repeated, as the columns of y_score are."
@@ -201,12 +206,7 @@ def _checked_classes(labels: ArrayLike, found: list[Label]) -> list[Label]:
     return classes
 
 
-def _check_probabilities(score: Array, classes: int) -> None:
-    if score.shape[1:] != (classes,):
-        raise InputError(
-            f"y_score has the shape {score.shape}, but needs a column for each of {classes:,} "
-            "classes. If y_true lacks some classes, list them all in labels."
-        )
+def _check_probabilities(score: Array) -> None:
     sums = np.einsum("ij->i", score)
     if not np.allclose(1, [sums.min(), sums.max()]):
         raise InputError("With more than two classes, each row of y_score must sum to 1.")

@@ -108,6 +108,8 @@ def counts_by_row(pairs: Multiclass | Multilabel, wanted: list[Label] | None) ->
 
 def mean(values: Array, weights: Array | None = None) -> Values:
     """The mean over the last axis, skipping NaN. Weights that sum to zero count equally."""
+    if weights is None and not np.isnan(total := values.sum(axis=-1)).any():
+        return ratio(total, values.shape[-1])
     terms, shares = mean_terms(values, 1.0 if weights is None else weights)
     total = shares.sum(axis=-1)
     average = ratio(terms.sum(axis=-1), total)

@@ -17,6 +17,8 @@ ArrayLike: TypeAlias = Any
 Indicator: TypeAlias = Any
 """A boolean matrix with one column per label: a NumPy array, or a CSR matrix of only Trues."""
 
+_PREVIEW = 1000
+
 
 def is_sparse(values: object) -> bool:
     return hasattr(values, "tocsr")
@@ -40,6 +42,16 @@ def read_target(values: ArrayLike, name: str) -> Labels | Indicator:
         if values.ndim == 2 and values.shape[1] > 1 and len(values):
             return _dense_indicator(values, name)
     return _labels(values, name)
+
+
+def encode_complete(values: ArrayLike, name: str) -> Labels:
+    """Labels of any kind, none missing."""
+    labels = encode(values, name)
+    if not len(labels.codes):
+        raise InputError(f"{name} is empty. Pass at least one row.")
+    if labels.codes.min() < 0:
+        reject(labels.codes < 0, f"{name} has a missing value", "Fill it in or drop the row.")
+    return labels
 
 
 def read_scores(values: ArrayLike, name: str = "y_score") -> Array:
@@ -108,13 +120,12 @@ def _is_own_column(values: ArrayLike) -> bool:
 
 
 def _labels(values: ArrayLike, name: str) -> Labels:
-    if not len(values):
-        raise InputError(f"{name} is empty. Pass at least one row.")
-    if type(values) is np.ndarray and isinstance(values.flat[0] if values.size else 0, bytes):
+    if type(values) is np.ndarray and values.size and isinstance(values.flat[0], bytes):
         raise ArgumentError(f"{name} holds bytes. Decode them to text.")
-    labels = encode(values, name)
-    if labels.codes.min() < 0:
-        reject(labels.codes < 0, f"{name} has a missing value", "Fill it in or drop the row.")
+    if len(values) > _PREVIEW and getattr(getattr(values, "dtype", None), "kind", "") == "f":
+        # Scores passed by mistake are refused before each is coded as a label of its own.
+        _labels(np.asarray(values)[:_PREVIEW], name)
+    labels = encode_complete(values, name)
     kinds = set(map(type, labels.values))
     if float in kinds:
         example = next(value for value in labels.values if type(value) is float)

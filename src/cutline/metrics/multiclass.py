@@ -1,6 +1,7 @@
 """Counting pairs that have one label per row, binary ones included."""
 
 import itertools
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,17 +19,20 @@ _FEW_CLASSES = 256
 """Up to this many, one dense table is the fastest way to each class's counts."""
 
 
-class Multiclass:
+class Multiclass(ABC):
     """The counts behind a confusion matrix. Any leading axes are kept, one metric for each."""
 
-    weight: Array | None = None
+    values: list[Label]
+    """The labels that may occur, sorted."""
+    weight: Array | None
 
+    @abstractmethod
     def matrix(self) -> tuple[list[Label], Array]:
         """The labels that occur, sorted, and the matrix of truth (rows) by prediction."""
-        raise NotImplementedError
 
+    @abstractmethod
     def true_labels(self) -> list[Label]:
-        raise NotImplementedError
+        """The labels that occur in the truth."""
 
     def matrix_of(self, wanted: list[Label]) -> Array:
         """The matrix of the `wanted` labels alone. Of a repeated label, the last place counts."""
@@ -42,9 +46,6 @@ class Multiclass:
         """The labels that occur, sorted, and each one's counts against the rest."""
         labels, matrix = self.matrix()
         return labels, _against_rest(matrix.diagonal(0, -2, -1), matrix.sum(-1), matrix.sum(-2))
-
-    def is_beyond_binary(self) -> bool:
-        return len(self.per_class()[0]) > 2
 
     def right_and_total(self) -> tuple[Values, Values]:
         matrix = self.matrix()[1]
@@ -74,7 +75,7 @@ class Multiclass:
 
 
 class Rows(Multiclass):
-    """Pairs as two columns of codes into one sorted list of values, of which some may not occur."""
+    """Pairs as two columns of codes into `values`."""
 
     def __init__(self, truth: Labels, predicted: Labels, weight: Array | None) -> None:
         self.weight = weight
@@ -124,9 +125,6 @@ class Rows(Multiclass):
         labels = list(itertools.compress(self.values, occurs.tolist()))
         return labels, Counts(*(cell.compress(occurs) for cell in counts))
 
-    def is_beyond_binary(self) -> bool:
-        return len(self.values) > 2 and super().is_beyond_binary()
-
     def right_and_total(self) -> tuple[Values, Values]:
         return matching(*self.codes, self.weight)
 
@@ -144,7 +142,7 @@ class Rows(Multiclass):
 
     def _occurs(self, counted: Array | None = None) -> Array:
         """Which values some row has. One that was not `counted` may have rows of no weight."""
-        if counted is not None and (self.weight is None or counted.all()):
+        if counted is not None and (self.weight is None or counted.all() or self.weight.min() > 0):
             return counted
         truth, predicted = (count_table([codes], [len(self.values)]) for codes in self.codes)
         occurs: Array = truth + predicted > 0

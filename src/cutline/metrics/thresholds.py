@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cutline.errors import InputError
 from cutline.inputs.arrays import as_column
-from cutline.inputs.checks import reject
-from cutline.inputs.labels import encode
+from cutline.inputs.labels import Labels
 from cutline.metrics import agreement, matrices, retrieval
-from cutline.metrics.columns import ArrayLike, as_floats, read_scores, read_weights
+from cutline.metrics.columns import ArrayLike, as_floats, encode_complete, read_scores, read_weights
 from cutline.metrics.curves import Points, read_score_column
 from cutline.metrics.multiclass import Multiclass
 from cutline.metrics.options import refuse
@@ -28,10 +26,10 @@ class Sweep(Multiclass):
         tp, fp, fn, tn = points.counts()
         # With the thresholds last in memory, sums over the classes run at full speed.
         self.cells = np.moveaxis(np.array([[tn, fp], [fn, tp]]), -1, 0)
-        self.labels, self.weight = labels, weight
+        self.values, self.labels, self.weight = [0, 1], labels, weight
 
     def matrix(self) -> tuple[list[Label], Array]:
-        return [0, 1], self.cells
+        return self.values, self.cells
 
     def true_labels(self) -> list[Label]:
         return self.labels
@@ -53,11 +51,17 @@ def metric_at_thresholds(
         refuse("metric_func", metric_func, "a function of y_true and y_pred")
     if not isinstance(metric_params, dict | None):
         refuse("metric_params", metric_params, "a dict of keyword arguments")
-    truth = _read_truth(y_true)
+    # The labels go to the metric as they are, since it alone knows which it accepts.
+    truth = as_column(np.asarray(y_true), "y_true")
+    if truth.dtype.kind == "f":
+        truth = read_scores(truth, "y_true")
+    labels = encode_complete(truth, "y_true")
     score = read_score_column(y_score, len(truth))
     weight = as_floats(read_weights(sample_weight, len(truth)))
     if weight is not None:
-        truth, score, weight = (column[weight != 0] for column in (truth, score, weight))
+        columns = truth, labels.codes, score, weight
+        truth, codes, score, weight = (column[weight != 0] for column in columns)
+        labels = Labels(codes, labels.values)
     metric = partial(metric_func, **(metric_params or {}))
     sweeps = _is_count_metric(metric)
     if weight is not None:
@@ -66,9 +70,6 @@ def metric_at_thresholds(
     def at(thresholds: Array) -> Array:
         return np.asarray([metric(truth, (score >= t).astype(np.int32)) for t in thresholds])
 
-    labels = encode(truth, "y_true")
-    if labels.codes.min() < 0:
-        reject(labels.codes < 0, "y_true has a missing value", "Fill it in or drop the row.")
     found = labels.present()
     points = Points.of(labels.among([1]), score, weight)
     if not (sweeps and {0, 1}.issuperset(found) and len(points.tp) > 1):
@@ -79,14 +80,6 @@ def metric_at_thresholds(
         last = at(points.thresholds[-1:])
         values = np.concatenate([values[:-1], last])
     return values, points.thresholds
-
-
-def _read_truth(y_true: ArrayLike) -> Array:
-    """The labels as they are, since the metric alone knows which it accepts."""
-    truth = as_column(np.asarray(y_true), "y_true")
-    if not len(truth):
-        raise InputError("y_true is empty. Pass at least one row.")
-    return read_scores(truth, "y_true") if truth.dtype.kind == "f" else truth
 
 
 def _is_count_metric(metric: partial[Any]) -> bool:
