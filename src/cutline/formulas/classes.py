@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.formulas.counts import Counts, ratio
+from cutline.formulas.counts import Counts, Share, ratio
 from cutline.types import Values
 
 
@@ -32,6 +32,11 @@ def averaged(formula: Callable[[Counts], Values], *, by_support: bool) -> Pooled
         return mean_terms(formula(classes), classes.tp + classes.fn if by_support else 1.0)
 
     return Pooled(terms, ratio)
+
+
+def micro(share: Share) -> Pooled:
+    """A share, of the counts of all the classes together."""
+    return Pooled(lambda classes: classes[:3], lambda *sums: share(Counts(*sums)))
 
 
 def mean_terms(values: Values, weights: Values) -> tuple[Values, Values]:
@@ -68,5 +73,5 @@ def kappa(matrix: Values, penalty: Values) -> Values:
     """Cohen's kappa: 1 - disagreement / disagreement by chance, each cell at its `penalty`."""
     first, second = matrix.sum(axis=-1, dtype=float), matrix.sum(axis=-2, dtype=float)
     observed = np.einsum("...ij,ij->...", matrix, penalty)
-    by_chance = np.einsum("...i,ij,...j->...", first, penalty, second)
+    by_chance = np.vecdot(first, np.einsum("ij,...j->...i", penalty, second))
     return 1 - ratio(observed * first.sum(axis=-1), by_chance)

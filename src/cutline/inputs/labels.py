@@ -29,7 +29,7 @@ class Labels(NamedTuple):
     def present(self) -> list[Label]:
         """The values that some row has. No row may be missing."""
         if len(self.values) == 2:
-            ones = np.count_nonzero(self.codes)
+            ones = int(np.count_nonzero(self.codes))
             counts: Iterable[int] = (len(self.codes) - ones, ones)
         else:
             counts = count_table([self.codes], [len(self.values)]).tolist()
