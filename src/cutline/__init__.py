@@ -1,0 +1,76 @@
+"""How good is your classifier, and where should its threshold be?
+
+`evaluate`, `choose` and `compare` take `Predictions`. `cutline.metrics` stands in for
+`sklearn.metrics`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cutline.analysis.choosing import choose
+    from cutline.analysis.comparing import compare
+    from cutline.analysis.evaluating import evaluate
+    from cutline.analysis.results.comparison import Comparison
+    from cutline.analysis.results.cut import Cut
+    from cutline.analysis.results.estimate import Difference, Estimate
+    from cutline.analysis.results.report import Report
+    from cutline.errors import InputError
+    from cutline.formulas.counts import Counts, f1_from
+    from cutline.sources.demo import demo_file
+    from cutline.sources.predictions import Predictions
+    from cutline.summaries.confusion import Confusion
+    from cutline.summaries.curve import Curve
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Comparison",
+    "Confusion",
+    "Counts",
+    "Curve",
+    "Cut",
+    "Difference",
+    "Estimate",
+    "InputError",
+    "Predictions",
+    "Report",
+    "choose",
+    "compare",
+    "demo_file",
+    "evaluate",
+    "f1_from",
+]
+
+# Each name is imported on first use, so that `import cutline.metrics` pays for none of them.
+_MODULES = {
+    "Comparison": "analysis.results.comparison",
+    "Confusion": "summaries.confusion",
+    "Counts": "formulas.counts",
+    "Curve": "summaries.curve",
+    "Cut": "analysis.results.cut",
+    "Difference": "analysis.results.estimate",
+    "Estimate": "analysis.results.estimate",
+    "InputError": "errors",
+    "Predictions": "sources.predictions",
+    "Report": "analysis.results.report",
+    "choose": "analysis.choosing",
+    "compare": "analysis.comparing",
+    "demo_file": "sources.demo",
+    "evaluate": "analysis.evaluating",
+    "f1_from": "formulas.counts",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "metrics":
+            return import_module("cutline.metrics")
+        if name not in _MODULES:
+            raise AttributeError(f"module 'cutline' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"cutline.{_MODULES[name]}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "metrics"]

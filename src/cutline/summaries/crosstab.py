@@ -1,7 +1,7 @@
 """A sparse table of rows by their codes: the arrays behind a confusion matrix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -27,6 +27,14 @@ class Crosstab:
         return cls(tuple(shape), index, rows, *(sums or (rows, rows)))
 
     @classmethod
+    def from_dense(cls, weight: Array, squares: Array) -> Self:
+        """From sums alone. The rows in a cell are taken to be its effective number of rows."""
+        index = np.nonzero(weight)
+        weight, shape = weight[index], weight.shape
+        rows = np.rint(weight * (weight / squares[index])).astype(np.int64)
+        return cls(shape, index, rows, weight, squares[index])
+
+    @classmethod
     def merged(cls, tables: Sequence[Self]) -> Self:
         """The table of all their rows. They share one shape."""
         shape = tables[0].shape
@@ -43,6 +51,11 @@ class Crosstab:
     @property
     def weighted(self) -> bool:
         return self.weight.dtype.kind == "f"
+
+    def as_one_group(self) -> Self:
+        """With a first axis of length 1 added."""
+        index = (np.zeros(len(self.rows), np.intp), *self.index)
+        return replace(self, shape=(1, *self.shape), index=index)
 
     def dense(self, totals: Array) -> Array:
         """`rows`, `weight` or `squares` as a full array."""

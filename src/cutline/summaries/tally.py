@@ -23,13 +23,19 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(
-        cls, truth: Bools, score: Array, weight: Floats | None = None, group: Ints | None = None
+        cls,
+        truth: Bools,
+        score: Array,
+        weight: Floats | None = None,
+        group: Ints | None = None,
+        *,
+        keep_weightless: bool = False,
     ) -> Self:
-        """Reduce rows. One that weighs nothing leaves no trace, not even a threshold."""
+        """Reduce rows. By default one that weighs nothing leaves no trace, not even a threshold."""
         if weight is None and group is None:
             return cls(*count_by_score(truth, score))
         order = falling_order(score, group)
-        if weight is not None and not weight.all():
+        if weight is not None and not keep_weightless and not weight.all():
             order = order[weight[order] > 0]
         columns = (truth, score, weight, group)
         return cls.by_row(*(_taken(column, order) for column in columns)).collapsed()
@@ -44,14 +50,21 @@ class Tally(NamedTuple):
         return cls(score, positives, negatives, positives**2, negatives**2, group)
 
     @classmethod
+    def joined(cls, tallies: Sequence[Self]) -> Self:
+        """Their entries end to end."""
+        if any(tally.positive_squares is not None for tally in tallies):
+            tallies = [
+                tally.with_amounts([*tally.amounts[:2], *tally.squares]) for tally in tallies
+            ]
+        columns = zip(*tallies, strict=True)
+        return cls._make(None if parts[0] is None else np.concatenate(parts) for parts in columns)
+
+    @classmethod
     def merged(cls, tallies: Sequence[Self]) -> Self:
         """The tally of all their rows."""
         if len(tallies) == 1:
             return tallies[0]
-        if any(tally.positive_squares is not None for tally in tallies):
-            tallies = [tally.with_amounts([*tally[1:3], *tally.squares]) for tally in tallies]
-        columns = zip(*tallies, strict=True)
-        joined = cls._make(None if parts[0] is None else np.concatenate(parts) for parts in columns)
+        joined = cls.joined(tallies)
         return joined.take(falling_order(joined.score, joined.group)).collapsed()
 
     @property
@@ -69,7 +82,7 @@ class Tally(NamedTuple):
         return self._replace(**dict(zip(self._fields[1:], amounts, strict=False)))
 
     def take(self, blocks: Ints | slice) -> Self:
-        return self._make(_taken(column, blocks) for column in self)
+        return type(self)(*(_taken(column, blocks) for column in self))
 
     def collapsed(self) -> Self:
         """With neighbouring entries that tie made into one."""

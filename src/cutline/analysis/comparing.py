@@ -1,0 +1,182 @@
+"""Which model is better, and where?"""
+
+from collections.abc import Sequence
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from cutline.analysis.deciding import Threshold, decide, positive_of
+from cutline.analysis.measures import Settings, check_metric, higher_is_better, main_metric
+from cutline.analysis.pairing import PairCard, curve_relation, pair_card
+from cutline.analysis.reporting import report_on, worst_first
+from cutline.analysis.results.base import Context, Slices
+from cutline.analysis.results.comparison import Candidate, Comparison, Contrast, Gate
+from cutline.analysis.results.estimate import Difference
+from cutline.analysis.study import Decision, RowStudy
+from cutline.errors import InputError
+from cutline.inputs.classes import listed, spelling
+from cutline.sources.dataset import open_dataset
+from cutline.sources.predictions import Predictions
+from cutline.types import Array, Floats, Label
+
+
+def compare(
+    baseline: Predictions,
+    /,
+    *candidates: Predictions,
+    threshold: Threshold | Sequence[Threshold] = None,
+    by: Any = None,
+    metric: str | None = None,
+    beta: float | None = None,
+    max_drop: float | None = None,
+    confidence: float = 0.95,
+    memory_limit: int | str | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Comparison:
+    """Compare models on the same rows. Every difference is candidate less baseline.
+
+    Args:
+        baseline: The model to beat.
+        candidates: One or more others. Rows are paired by `id`; without one, by position, and
+            only if the truths are identical. Intervals and p-values allow for their number.
+        threshold: As for `evaluate`: one for all the models, or a list with one for each.
+        by: Columns to slice by, as for `evaluate`.
+        metric: What the verdict, the gate and the order of slices go by. By default average
+            precision for scores with no threshold, and otherwise F1 or macro F1.
+        beta: Also compare this F-score.
+        max_drop: Gate on the metric falling by more than this, overall or in any slice.
+        confidence: The level of the intervals and of the gate.
+        memory_limit, scheduler, progress: As for `evaluate`.
+    """
+    models = (baseline, *candidates)
+    thresholds = _one_each(threshold, models)
+    if max_drop is not None and not (isinstance(max_drop, Real) and 0 <= max_drop < 1):
+        raise InputError(f"max_drop (--max-drop) is {max_drop!r}. Give a share, such as 0.02.")
+    if confidence is None:
+        raise InputError("A comparison needs a confidence level, such as 0.95.")
+    settings = Settings(confidence, beta, (metric,) if metric else ())
+    running: Any = {"memory_limit": memory_limit, "scheduler": scheduler, "progress": progress}
+    with open_dataset(models, by=by, positive=_shared_positive(thresholds), **running) as dataset:
+        study, layout = RowStudy(dataset), dataset.layout
+        decided = [decide(study, given, model) for model, given in enumerate(thresholds)]
+        reports = [report_on(study, decision, rule, settings) for decision, rule in decided]
+        shared = [name for name in reports[0].metrics if all(name in r.metrics for r in reports)]
+        by_ranking = "average_precision" in shared and all(given is None for given in thresholds)
+        metric = metric or ("average_precision" if by_ranking else main_metric(layout))
+        check_metric(metric, shared, layout)
+
+        judge = _Judge(study, settings, metric, max_drop, len(candidates))
+        found = [
+            judge.candidate(decided[0][0], decision, report)
+            for (decision, _), report in zip(decided[1:], reports[1:], strict=True)
+        ]
+    context = Context(layout, settings, layout.models[0].name, metric)
+    return Comparison(context=context, baseline=reports[0], candidates=tuple(found))
+
+
+class _Judge:
+    """Holds each candidate against the baseline, spreading the risk over all that is looked at."""
+
+    def __init__(
+        self, study: RowStudy, settings: Settings, metric: str, max_drop: float | None, count: int
+    ) -> None:
+        assert settings.confidence is not None
+        self.study, self.settings, self.metric, self.max_drop = study, settings, metric, max_drop
+        self.risk, self.candidates = 1 - settings.confidence, count
+        self.looks = count * (1 + sum(map(len, study.layout.slices.values())))
+
+    def candidate(self, baseline: Decision, decision: Decision, report: Any) -> Candidate:
+        cards = {
+            by: pair_card(self.study, baseline, decision, self.settings, by)
+            for by in (None, *self.study.layout.slices)
+        }
+        statuses = {by: self._statuses(card) for by, card in cards.items()}
+        builders = {
+            by: partial(_contrast, card.sizes, self._columns(card), statuses[by])
+            for by, card in cards.items()
+        }
+        slices = {
+            by: Slices(
+                names, worst_first(cards[by].paired[self.metric].value, self.metric), builders[by]
+            )
+            for by, names in self.study.layout.slices.items()
+        }
+        curves = curve_relation(self.study, baseline.model, decision.model)
+        return Candidate(report, builders[None](0), slices, curves, self._gate(statuses))
+
+    def _columns(self, card: PairCard) -> dict[str, list[Floats]]:
+        """For each metric, the fields of a `Difference` as arrays."""
+        columns = {}
+        for name, paired in card.paired.items():
+            value, reach = paired.value, paired.reach(self.risk / 2 / self.candidates)
+            widest = 2 if name in ("mcc", "youden") else 1
+            columns[name] = [
+                value,
+                np.maximum(value - reach, -widest),
+                np.minimum(value + reach, widest),
+                np.where(np.isnan(value), np.nan, np.sqrt(paired.variance)),
+                np.minimum(paired.p_value() * self.candidates, 1),
+                paired.baseline,
+                paired.candidate,
+            ]
+        return columns
+
+    def _statuses(self, card: PairCard) -> Array | None:
+        if self.max_drop is None:
+            return None
+        better = higher_is_better(self.metric)
+        return card.paired[self.metric].gate(
+            self.max_drop, self.risk, self.looks, higher_is_better=better
+        )
+
+    def _gate(self, statuses: dict[str | None, Any]) -> Gate | None:
+        if self.max_drop is None:
+            return None
+
+        def places(status: str) -> tuple[tuple[str | None, str | None], ...]:
+            return tuple(
+                (by, None if by is None else self.study.layout.slices[by][index])
+                for by, found in statuses.items()
+                for index in np.flatnonzero(found == status)
+            )
+
+        return Gate(self.metric, self.max_drop, places("fail"), places("inconclusive"))
+
+
+def _contrast(
+    sizes: Sequence[Array], columns: dict[str, list[Floats]], statuses: Array | None, group: int
+) -> Contrast:
+    differences = {
+        name: Difference.of(*[column.item(group) for column in fields])
+        for name, fields in columns.items()
+    }
+    rows, fixed, broken = (size.item(group) for size in sizes)
+    return Contrast(
+        rows, fixed, broken, differences, None if statuses is None else statuses.item(group)
+    )
+
+
+def _one_each(threshold: Any, models: Sequence[Predictions]) -> Sequence[Threshold]:
+    if len(models) < 2 or not all(isinstance(model, Predictions) for model in models):
+        raise InputError(
+            "A comparison needs two or more Predictions, because it pairs their rows. "
+            "Give two files, or two score columns of one file."
+        )
+    if not isinstance(threshold, list | tuple | np.ndarray):
+        return [threshold] * len(models)
+    if len(threshold) != len(models):
+        raise InputError(
+            f"There are {len(threshold)} thresholds for {len(models)} models. "
+            "Give one for all, or one for each."
+        )
+    return list(threshold)
+
+
+def _shared_positive(thresholds: Sequence[Threshold]) -> Label | None:
+    named = [positive for positive in map(positive_of, thresholds) if positive is not None]
+    if len(set(map(spelling, named))) > 1:
+        raise InputError(f"The cuts are for different positive classes: {listed(named)}. Use one.")
+    return named[0] if named else None

@@ -1,0 +1,1 @@
+"""What the analyses return: frozen, and made of plain values."""

@@ -1,0 +1,73 @@
+"""A number, and how far to trust it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+
+def defined(number: float) -> float | None:
+    """Strict JSON has no NaN."""
+    return None if math.isnan(number) else number
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A metric's value, its confidence interval and its standard error.
+
+    It converts and formats as its value does. An undefined value is NaN, and `reason` says why.
+    """
+
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+    standard_error: float = math.nan
+    reason: str = ""
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
+    def __str__(self) -> str:
+        if self.reason:
+            return f"undefined ({self.reason})"
+        interval = "" if math.isnan(self.low) else f" ({self.low:.3f} to {self.high:.3f})"
+        return f"{self.value:.3f}{interval}"
+
+    def to_dict(self) -> dict[str, Any]:
+        found: dict[str, Any] = {
+            "value": defined(self.value),
+            "low": defined(self.low),
+            "high": defined(self.high),
+            "standard_error": defined(self.standard_error),
+        }
+        if self.reason:
+            found["reason"] = self.reason
+        return found
+
+
+@dataclass(frozen=True, slots=True)
+class Difference(Estimate):
+    """A candidate's value less the baseline's, on the same rows, with a two-sided p-value."""
+
+    p_value: float = math.nan
+    baseline: float = math.nan
+    candidate: float = math.nan
+
+    @classmethod
+    def of(cls, value: float, low: float, high: float, error: float, *paired: float) -> Self:
+        reason = "it is undefined for one of the models" if math.isnan(value) else ""
+        return cls(value, low, high, error, reason, *paired)
+
+    def to_dict(self) -> dict[str, Any]:
+        return Estimate.to_dict(self) | {
+            "p_value": defined(self.p_value),
+            "baseline": defined(self.baseline),
+            "candidate": defined(self.candidate),
+        }
+
+
+def to_dicts(estimates: Any) -> dict[str, Any]:
+    """A mapping of things that have `to_dict`, under text keys."""
+    return {str(name): estimate.to_dict() for name, estimate in estimates.items()}

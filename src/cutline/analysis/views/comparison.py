@@ -1,0 +1,189 @@
+"""How a `Comparison` reads."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from cutline.analysis.measures import higher_is_better, is_area
+from cutline.analysis.results.base import Context
+from cutline.analysis.results.comparison import Candidate, Comparison, Contrast, Gate, Place
+from cutline.analysis.results.estimate import Difference
+from cutline.analysis.results.report import Report
+from cutline.analysis.views import pictures
+from cutline.analysis.views.report import cautions
+from cutline.analysis.views.wording import (
+    SHOWN,
+    counted,
+    describe_rows,
+    in_a_sentence,
+    input_notes,
+    interval,
+    interval_heading,
+    joined,
+    number,
+    table,
+    title_of,
+    worst_of,
+)
+from cutline.render.charts import Chart, DotChart, Guide, PrecisionRecallChart, RocChart
+from cutline.render.document import Block, Document, Table, Tone
+from cutline.render.page import Slider
+from cutline.summaries.thresholds import threshold_text
+
+_GATE_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
+_RULES = {
+    "given": "",
+    "default": " by default",
+    "best_f1": " (its best F1 here, which flatters it)",
+}
+
+
+def document(comparison: Comparison) -> Document:
+    context, gate = comparison.context, comparison.gate
+    blocks: list[Block] = [comparison.verdict] if gate else []
+    if cuts := joined(_cuts(comparison)):
+        blocks.append(f"{cuts}.")
+    for candidate in comparison.candidates:
+        blocks += [_differences(context, candidate), " ".join(_changes(context, candidate))]
+        blocks += [_slices(context, *column) for column in candidate.slices.items()]
+    notes = input_notes(context)
+    notes += dict.fromkeys(note for report in _reports(comparison) for note in cautions(report))
+    if (count := len(comparison.candidates)) > 1:
+        notes.append(f"Intervals and p-values allow for {count} comparisons (Bonferroni).")
+    title = describe_rows(comparison.baseline)
+    if gate is None:
+        return Document(title, comparison.verdict, blocks, notes)
+    return Document(title, _gate_headline(context, gate), blocks, notes, _GATE_TONES[gate.status])
+
+
+def verdict(comparison: Comparison, candidate: Candidate) -> str:
+    context, metric = comparison.context, comparison.context.metric or ""
+    found, title = candidate.overall.differences[metric], in_a_sentence(title_of(metric, context))
+    evidence = (
+        f"{title} goes from {number(found.baseline)} to {number(found.candidate)}, a change of "
+        f"{interval(found, signed=True)} (p {_p_text(found, '= ')})"
+        if not found.reason
+        else f"{title} is undefined for one of them"
+    )
+    if not (found.low > 0 or found.high < 0):
+        return f"Can't tell from these rows whether {candidate.name} or {context.name} is better: {evidence}."
+    better = (found.value > 0) == higher_is_better(metric)
+    return f"{candidate.name} is {'better' if better else 'worse'} than {context.name}: {evidence}."
+
+
+def charts(comparison: Comparison) -> dict[str, Chart]:
+    context, found = comparison.context, {}
+    scored = [r for r in _reports(comparison) if r.counts is not None and r.outlines]
+    if sweeps := [pictures.sweep_of(report, report.context.name) for report in scored]:
+        found = {"pr": PrecisionRecallChart(sweeps), "roc": RocChart(sweeps)}
+    for index, candidate in enumerate(comparison.candidates):
+        suffix = f":{candidate.name}" if index else ""
+        found |= {kind + suffix: chart for kind, chart in _dot_charts(context, candidate)}
+    return dict(found)
+
+
+def sliders(comparison: Comparison, commands: Sequence[str]) -> list[Slider]:
+    return [
+        slider
+        for index, report in enumerate(_reports(comparison))
+        for slider in pictures.slider_of(report, commands[index:], report.context.name)
+    ]
+
+
+def _reports(comparison: Comparison) -> list[Report]:
+    return [comparison.baseline, *(candidate.report for candidate in comparison.candidates)]
+
+
+def _cuts(comparison: Comparison) -> Iterator[str]:
+    for report in _reports(comparison):
+        if report.threshold is not None:
+            at = (
+                "label by label"
+                if report.counts is None
+                else f"at {threshold_text(report.threshold)}"
+            )
+            yield f"{report.context.name} is cut {at}{_RULES[report.threshold_rule]}"
+
+
+def _p_text(found: Difference, equals: str = "") -> str:
+    if found.reason:
+        return ""
+    return "< 0.001" if found.p_value < 0.001 else f"{equals}{found.p_value:.3f}"
+
+
+def _cells(found: Difference) -> list[str]:
+    values = [number(found.baseline), number(found.candidate), number(found.value, signed=True)]
+    return [*(text.replace("undefined", "-") for text in values), interval(found, signed=True)]
+
+
+def _differences(context: Context, candidate: Candidate) -> Table:
+    rows = [
+        [title_of(name, context), *_cells(found), _p_text(found)]
+        for name, found in candidate.overall.differences.items()
+        if context.layout.task != "multiclass" or not name.startswith("micro") or is_area(name)
+    ]
+    header = ["Metric", "Baseline", "Candidate", "Change", interval_heading(context), "p"]
+    return table(f"{candidate.name} against the baseline {context.name}", header, rows, "lrrrrr")
+
+
+def _changes(context: Context, candidate: Candidate) -> Iterator[str]:
+    overall, curves = candidate.overall, candidate.curves
+    yield f"{candidate.name} fixes {counted(overall.fixed, 'row')} and breaks {overall.broken:,}."
+    if curves is None:
+        return
+    leader = context.name if curves.leader == "baseline" else candidate.name
+    if curves.leader is None:
+        yield "The PR curves are the same."
+    elif not curves.crossings:
+        yield f"The PR curve of {leader} lies outside the other."
+    else:
+        recalls = [number(recall) for recall in curves.crossings]
+        where = f"{len(recalls)} times, from recall {recalls[0]} to {recalls[-1]}"
+        where = where if len(recalls) > 3 else f"at recall {joined(recalls)}"
+        yield f"The PR curves cross {where}; {leader} is ahead before that."
+
+
+def _slices(context: Context, column: str, slices: Mapping[str, Contrast]) -> Table:
+    metric = context.metric or ""
+    rows = [
+        [name, f"{part.rows:,}", *_cells(part.differences[metric]), part.status or ""]
+        for name, part in islice(slices.items(), SHOWN)
+    ]
+    header = [column, "Rows", "Baseline", "Candidate", "Change", interval_heading(context)]
+    header.append("Gate" if rows[0][-1] else "")
+    title = f"{title_of(metric, context)} by {column}, worst change first"
+    return table(title, header, rows, "lrrrrrl", caption=worst_of(len(slices), "slices"))
+
+
+def _gate_headline(context: Context, gate: Gate) -> str:
+    def named(places: Sequence[Place]) -> str:
+        return joined("overall" if by is None else f"for {by} = {name}" for by, name in places)
+
+    title = in_a_sentence(title_of(gate.metric, context))
+    drop = f"{title} {'dropped' if higher_is_better(gate.metric) else 'rose'} by more than {gate.max_drop:g}"
+    if gate.failed:
+        return f"The gate fails: {drop} {named(gate.failed)}."
+    if gate.undecided:
+        return f"The gate is inconclusive: there are too few rows to tell whether {drop} {named(gate.undecided)}."
+    where = ", overall and in every slice" if context.layout.slices else ""
+    return f"The gate passes: these rows rule out that {drop}{where}."
+
+
+def _dot_charts(context: Context, candidate: Candidate) -> Iterator[tuple[str, Chart]]:
+    axis, metric = f"{candidate.name} less {context.name}", context.metric or ""
+    titled = {title_of(name, context): each for name, each in candidate.overall.differences.items()}
+    dots, title = pictures.dots(titled, titled.get, len(titled), "Differences")  # type: ignore[arg-type]
+    yield "differences", DotChart(dots, axis, title, Guide(0))
+
+    gate = candidate.gate
+    limit = gate and Guide(-gate.max_drop if higher_is_better(metric) else gate.max_drop, "Allowed")
+    for column, slices in candidate.slices.items():
+        heading = f"{title_of(metric, context)} by {column}"
+        dots, title = pictures.dots(
+            slices, lambda name, of=slices: of[name].differences[metric], len(slices), heading
+        )
+        if gate:
+            dots = [
+                dataclasses.replace(d, tone=_GATE_TONES[slices[d.label].status or ""]) for d in dots
+            ]
+        yield f"slices:{column}", DotChart(dots, axis, title, Guide(0), limit)

@@ -1,0 +1,166 @@
+"""Numbers, names and tables as every view shows them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from cutline.analysis.results.base import Context
+from cutline.analysis.results.estimate import Estimate
+from cutline.analysis.results.report import Report
+from cutline.formulas.registry import AREAS, METRICS, count_metric
+from cutline.render.document import Matrix, Table
+from cutline.render.text import count_text
+
+SHOWN = 10
+"""How many slices or classes a table shows. JSON has them all."""
+
+_AVERAGES = {"macro": "Macro", "micro": "Micro", "weighted": "Weighted", "samples": "Per-row"}
+
+
+def number(value: float, *, signed: bool = False) -> str:
+    """Three decimals, or more where three would pass a small value off as 0 or a large one as 1."""
+    if math.isnan(value):
+        return "undefined"
+    gap = min(abs(value), abs(1 - abs(value)))
+    decimals = min(math.ceil(-math.log10(gap)), 7) if 1e-9 < gap < 0.0005 else 3
+    return f"{round(value, decimals) + 0.0:{'+' if signed else ''}.{decimals}f}"
+
+
+def percent(share: float) -> str:
+    text = number(share)
+    return text if math.isnan(share) else f"{float(text):.{len(text) - 4}%}"
+
+
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    text = f"{count:,}" if isinstance(count, int) else count_text(count)
+    return f"{text} {noun if count == 1 else plural or noun + 's'}"
+
+
+def interval(estimate: Estimate, *, signed: bool = False) -> str:
+    ends = (number(end, signed=signed) for end in (estimate.low, estimate.high))
+    return "" if math.isnan(estimate.low) else " to ".join(ends)
+
+
+def level(confidence: float | None) -> str:
+    return f"{100 * (confidence or 0):.10g}%"
+
+
+def interval_heading(context: Context) -> str:
+    confidence = context.settings.confidence
+    return "" if confidence is None else f"{level(confidence)} interval"
+
+
+def title_of(name: str, context: Context) -> str:
+    kind, _, rest = name.partition("_")
+    if kind in _AVERAGES:
+        return f"{_AVERAGES[kind]} {in_a_sentence(title_of(rest, context))}"
+    if name == "accuracy" and context.layout.task == "multilabel":
+        return "Exact match"
+    return AREAS.get(name) or count_metric(name, context.settings.beta).title
+
+
+def in_a_sentence(title: str) -> str:
+    keeps_capital = not title[1].islower() or title.startswith(("Youden", "Jaccard"))
+    return title if keeps_capital else title[0].lower() + title[1:]
+
+
+def joined(items: Iterable[str], most: int = 5) -> str:
+    """ "a, b and c", or "a, b and 7 more"."""
+    words = list(items)
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def describe_rows(report: Report) -> str:
+    """A title, as in "preds.csv: 450 rows, 45 positive (10.0%)"."""
+    layout = report.context.layout
+    facts = [counted(layout.rows, "row")]
+    if layout.units is not None:
+        facts[0] += f" in {counted(layout.units, 'unit')}"
+    if layout.task == "binary":
+        weighted = " by weight" if report.total_weight != layout.rows else ""
+        share = f"{percent(report.prevalence)}{weighted}"
+        facts.append(
+            f"{layout.positive_rows:,} of the positive class {report.positive!r} ({share})"
+        )
+    else:
+        nouns = ("class", "classes") if layout.task == "multiclass" else ("label", "labels")
+        facts.append(counted(len(layout.classes), *nouns))
+    return ": ".join(filter(None, [layout.source, ", ".join(facts)]))
+
+
+def finding(report: Report) -> str:
+    """What a binary decision does, as in "finds 80.0% of the positives, and ..."."""
+    recall, precision = report["recall"].value, report["precision"].value
+    if math.isnan(precision):
+        return "flags no row"
+    found = (
+        "has no positive to find"
+        if math.isnan(recall)
+        else f"finds {percent(recall)} of the positives"
+    )
+    return f"{found}, and {percent(precision)} of the rows it flags are positive"
+
+
+def matrix_of(report: Report) -> Matrix:
+    cells = [[count_text(count) for count in row] for row in report.matrix.tolist()]
+    weighted = report.total_weight != report.rows
+    title = "Confusion matrix, by weight" if weighted else "Confusion matrix"
+    return Matrix(title, [str(label) for label in report.labels], cells)
+
+
+def metric_table(metrics: Mapping[str, Estimate], context: Context) -> Table:
+    rows = [
+        [
+            title_of(name, context),
+            number(found.value),
+            interval(found),
+            found.reason or _meaning(name, context),
+        ]
+        for name, found in metrics.items()
+    ]
+    return table("", ["Metric", "Value", interval_heading(context), ""], rows, "lrrl", asides=1)
+
+
+def table(
+    title: str, header: Sequence[str], rows: Sequence[Sequence[str]], align: str, **more: object
+) -> Table:
+    """A table without the columns that have neither a heading nor a cell."""
+    used = [index for index, column in enumerate(zip(header, *rows, strict=True)) if any(column)]
+    if used[-1] < len(header) - 1:
+        more.pop("asides", None)
+    header, *rows = ([row[index] for index in used] for row in (header, *rows))
+    return Table(title, header, rows, "".join(align[index] for index in used), **more)  # type: ignore[arg-type]
+
+
+def worst_of(total: int, nouns: str) -> str:
+    return (
+        f"The worst {SHOWN} of {total:,} {nouns}. The JSON has all of them."
+        if total > SHOWN
+        else ""
+    )
+
+
+def input_notes(context: Context) -> list[str]:
+    layout = context.layout
+    notes = list(layout.notes)
+    if layout.dropped:
+        notes.append(f"Dropped {counted(layout.dropped, 'row')} with a missing value.")
+    if layout.negatives_kept is not None:
+        notes.append(
+            f"Each negative row stands for {amount(1 / layout.negatives_kept)}, so counts and "
+            "metrics are those of the population that was sampled."
+        )
+    return notes
+
+
+def _meaning(name: str, context: Context) -> str:
+    if context.layout.task != "binary":
+        return ""
+    if name in METRICS or name == "fbeta":
+        return count_metric(name, context.settings.beta).meaning
+    return "area under the PR curve" if name == "average_precision" else "0.5 by chance"

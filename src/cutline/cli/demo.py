@@ -1,0 +1,41 @@
+"""`cutline demo`: evaluate at a threshold, move it, then choose it."""
+
+import shlex
+
+import cutline
+from cutline.analysis.views.wording import number
+from cutline.cli.options import Showing
+from cutline.cli.showing import check_outputs, print_document, show
+from cutline.render.document import Document, Table
+from cutline.summaries.thresholds import threshold_text
+
+
+def run(showing: Showing) -> None:
+    check_outputs(showing, [])
+    path = shlex.quote(str(cutline.demo_file()))
+    digits = cutline.Predictions(cutline.demo_file())
+    show(
+        cutline.evaluate(digits, threshold=0),
+        showing,
+        [f"cutline evaluate {path} --threshold {{}}"],
+    )
+    if showing.json or showing.markdown:
+        return
+
+    cut = cutline.choose(digits)
+    rows = []
+    for threshold in sorted([-5, 0, 5, cut.threshold]):
+        report = cutline.evaluate(digits, threshold=threshold)
+        values = (number(report[name].value) for name in ("precision", "recall", "f1"))
+        best = "best F1" if threshold == cut.threshold else ""
+        rows.append([threshold_text(threshold), *map(str, report.matrix.ravel()), *values, best])
+    header = ["Threshold", "TN", "FP", "FN", "TP", "Precision", "Recall", "F1", ""]
+    chosen = cut.document()
+    blocks = [
+        Table("", header, rows, "rrrrrrrrl", asides=1),
+        chosen.headline,
+        chosen.blocks[0],
+        "Now try your own file: cutline evaluate FILE, then cutline choose FILE.",
+    ]
+    print()
+    print_document(Document("", "Raising the threshold trades recall for precision.", blocks))

@@ -1,0 +1,163 @@
+"""The summary of rows with predicted labels."""
+
+import copy
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from cutline.errors import InputError
+from cutline.formulas.counts import Counts
+from cutline.inputs.checks import check_indexes, check_lengths, checked_amounts, checked_labels
+from cutline.inputs.classes import (
+    Sides,
+    binary_sides,
+    check_class_count,
+    check_comparable,
+    find_label,
+    listed,
+    spelling,
+    two_classes,
+    unknown_positive,
+)
+from cutline.inputs.labels import in_order, plain_label
+from cutline.summaries.crosstab import Crosstab
+from cutline.summaries.pile import Pile
+from cutline.types import Array, Label
+
+MAX_DENSE_CLASSES = 20_000
+
+
+class _Labelled(NamedTuple):
+    labels: tuple[Label, ...]
+    table: Crosstab
+
+
+class Confusion:
+    """How many rows have each pair of true and predicted labels.
+
+    `a + b` and `sum(parts)` give the confusion of all the rows, whichever classes each part saw.
+    Only occupied cells are stored, so many classes cost little.
+    """
+
+    def __init__(
+        self, *, truth: Any, predicted: Any, positive: Label | None = None, weight: Any = None
+    ) -> None:
+        check_indexes({"truth": truth, "predicted": predicted, "weight": weight})
+        true, said = checked_labels(truth, "truth"), checked_labels(predicted, "predicted")
+        weights = None if weight is None else checked_amounts(weight, "weight")
+        columns = {"truth": true.codes, "predicted": said.codes}
+        check_lengths(columns if weights is None else {**columns, "weight": weights})
+        truths, predictions = true.present(), said.present()
+        check_comparable(truths, predictions, "predicted")
+
+        labels = tuple(in_order({*truths, *predictions}))
+        check_class_count(len(labels), "truth or predicted")
+        code_of = {label: code for code, label in enumerate(labels)}
+        codes = [true.recode(code_of), said.recode(code_of)]
+        table = Crosstab.of(codes, [max(len(labels), 1)] * 2, weights)
+        self._hold(labels, table, plain_label(positive), len(true.codes))
+
+    @classmethod
+    def from_table(
+        cls, labels: tuple[Label, ...], table: Crosstab, positive: Label | None, rows: int
+    ) -> Self:
+        confusion = cls.__new__(cls)
+        confusion._hold(labels, table, positive, rows)
+        return confusion
+
+    def _hold(
+        self, labels: tuple[Label, ...], table: Crosstab, positive: Label | None, rows: int
+    ) -> None:
+        self._pile = Pile([_Labelled(labels, table)], _size, _merge)
+        self.positive, self.rows = positive, rows
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, Confusion):
+            return NotImplemented
+        named = [part.positive for part in (self, other) if part.positive is not None]
+        if len(set(map(spelling, named))) > 1:
+            raise InputError(
+                f"The parts have different positive classes: {listed(named)}. "
+                "Give each batch the same positive=."
+            )
+        total = copy.copy(self)
+        total.positive = named[0] if named else None
+        total.rows += other.rows
+        total._pile = self._pile + other._pile
+        return total
+
+    def __radd__(self, other: int) -> Self:
+        return self if other == 0 else NotImplemented
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Confusion):
+            return NotImplemented
+        return self.cells() == other.cells()
+
+    def __repr__(self) -> str:
+        return f"<Confusion of {self.rows:,} rows, labels {listed(self.labels)}>"
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """The classes, in the order of the matrix."""
+        return self._pile.whole().labels
+
+    @property
+    def table(self) -> Crosstab:
+        return self._pile.whole().table
+
+    @property
+    def matrix(self) -> Array:
+        """`matrix[i, j]` rows are truly `labels[i]` and predicted `labels[j]`."""
+        if (size := len(self.labels)) > MAX_DENSE_CLASSES:
+            raise InputError(f"A full matrix of {size:,} classes is too large. Use cells().")
+        return self.table.dense(self.table.weight)[:size, :size]
+
+    def cells(self) -> dict[tuple[Label, Label], float]:
+        """The count of each (true, predicted) pair that occurs."""
+        labels, table = self._pile.whole()
+        found = zip(*(axis.tolist() for axis in (*table.index, table.weight)), strict=True)
+        return {(labels[true], labels[said]): count for true, said, count in found if count}
+
+    @property
+    def counts(self) -> Counts:
+        """`tp`, `fp`, `fn` and `tn` for the positive class, against the rest if there are many."""
+        table = self.binary()[1]
+        (tn, fp), (fn, tp) = table.dense(table.weight).tolist()
+        return Counts(tp, fp, fn, tn)
+
+    def binary(self, positive: Label | None = None) -> tuple[Sides, Crosstab]:
+        """The two sides, and the 2 x 2 table. `positive` is for where none was named."""
+        labels, table = self._pile.whole()
+        positive = positive if self.positive is None else self.positive
+        if positive is None or two_classes(labels) is not None:
+            sides = binary_sides(labels, positive, "The confusion matrix")
+        elif (found := find_label(positive, labels)) is not None:
+            sides = Sides((), (found,), found)
+        else:
+            raise unknown_positive(positive, labels, "the confusion matrix")
+        side_of = np.array([label in sides.positives for label in labels], np.int8)
+        return sides, Crosstab.merged([_recoded(table, side_of, 2)])
+
+
+def _size(part: _Labelled) -> int:
+    return len(part.table.rows)
+
+
+def _merge(parts: Sequence[_Labelled]) -> _Labelled:
+    labels = tuple(in_order({label for part in parts for label in part.labels}))
+    code_of = {label: code for code, label in enumerate(labels)}
+    tables = [
+        part.table
+        if part.labels == labels
+        else _recoded(part.table, np.array([code_of[x] for x in part.labels], int), len(labels))
+        for part in parts
+    ]
+    return _Labelled(labels, Crosstab.merged(tables))
+
+
+def _recoded(table: Crosstab, new_codes: Array, classes: int) -> Crosstab:
+    index = tuple(new_codes[axis] for axis in table.index)
+    return dataclasses.replace(table, shape=(classes, classes), index=index)

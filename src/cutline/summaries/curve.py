@@ -1,0 +1,162 @@
+"""The summary of scored rows."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+
+from cutline.errors import InputError
+from cutline.formulas import areas
+from cutline.formulas.counts import Counts
+from cutline.formulas.registry import METRICS, REPORTED
+from cutline.inputs.checks import (
+    check_indexes,
+    check_lengths,
+    checked_amounts,
+    checked_labels,
+    checked_scores,
+)
+from cutline.inputs.classes import Sides, binary_sides, listed, spelling
+from cutline.summaries.confusion import Confusion
+from cutline.summaries.crosstab import Crosstab
+from cutline.summaries.parts import Columns
+from cutline.summaries.pile import Pile
+from cutline.summaries.ranking import Piece
+from cutline.summaries.tally import Tally
+from cutline.summaries.thresholds import flags
+from cutline.types import Array, Label
+
+
+class Curve:
+    """The distinct scores of a binary classifier, with the positives and negatives at each.
+
+    `a + b` and `sum(curves)` give the curve of all the rows, exactly. `positive` may be left out
+    for 0/1, -1/1, true/false and yes/no. A batch may hold one class, or no rows.
+    """
+
+    def __init__(
+        self, *, truth: Any, score: Any, positive: Label | None = None, weight: Any = None
+    ) -> None:
+        check_indexes({"truth": truth, "score": score, "weight": weight})
+        labels, scores = checked_labels(truth, "truth"), checked_scores(score, "score")
+        weights = None if weight is None else checked_amounts(weight, "weight")
+        columns = {"truth": labels.codes, "score": scores}
+        check_lengths(columns if weights is None else {**columns, "weight": weights})
+
+        self.sides = binary_sides(labels.present(), positive, "truth", partial=True)
+        is_positive = labels.among(self.sides.positives)
+        self.rows = len(scores)
+        self.positive_rows = int(np.count_nonzero(is_positive))
+        self._pile = Pile([Tally.of(is_positive, scores, weights)], _size, _merge)
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, Curve):
+            return NotImplemented
+        total = copy.copy(self)
+        total.sides = _joined_sides(self.sides, other.sides)
+        total.rows += other.rows
+        total.positive_rows += other.positive_rows
+        total._pile = self._pile + other._pile
+        return total
+
+    def __radd__(self, other: int) -> Self:
+        return self if other == 0 else NotImplemented
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Curve):
+            return NotImplemented
+        same_class = spelling(self.positive) == spelling(other.positive)
+        return same_class and all(map(np.array_equal, self.tally[:3], other.tally[:3]))
+
+    def __repr__(self) -> str:
+        scores = len(self.tally.score)
+        return f"<Curve of {self.rows:,} rows, {scores:,} scores, positive={self.positive!r}>"
+
+    @property
+    def tally(self) -> Tally:
+        return self._pile.whole()
+
+    @property
+    def positive(self) -> Label:
+        return self.sides.positive
+
+    @property
+    def thresholds(self) -> Array:
+        """The distinct scores, falling."""
+        return self.tally.score.copy()
+
+    @property
+    def average_precision(self) -> float:
+        """The step-wise area under the PR curve; NaN without positives."""
+        steps = self._piece().steps()
+        total = steps.positives @ areas.step_precision(steps)
+        return float(areas.average_precision(total, steps.positives.sum()))
+
+    @property
+    def roc_auc(self) -> float:
+        """The chance that a positive outranks a negative, ties counting half; NaN for one class."""
+        steps = self._piece().steps()
+        misordered = steps.positives @ areas.negatives_above(steps)
+        return float(areas.roc_auc(misordered, steps.positives.sum(), steps.negatives.sum()))
+
+    def table(self) -> Columns:
+        """Aligned columns, one row per distinct score: threshold, the counts and the metrics."""
+        return threshold_table(self._piece())
+
+    def at(self, threshold: float) -> Confusion:
+        """The confusion matrix of `score >= threshold`."""
+        tally = self.tally
+        flagged = np.count_nonzero(flags(tally.score, threshold))
+
+        def cells(positives: Array, negatives: Array) -> Array:
+            sides = (negatives, positives)
+            return np.array([[side[flagged:].sum(), side[:flagged].sum()] for side in sides])
+
+        table = Crosstab.from_dense(cells(tally.positives, tally.negatives), cells(*tally.squares))
+        labels = (self.sides.negative, self.positive)
+        return Confusion.from_table(labels, table, self.positive, self.rows)
+
+    def checked_sides(self) -> Sides:
+        """The two classes, now that no batch is to come: a named positive must have matched."""
+        return binary_sides(self.sides.negatives + self.sides.positives, self.positive, "truth")
+
+    def _piece(self) -> Piece:
+        tally = self.tally
+        totals = np.array([[side.cumsum()[-1:].sum()] for side in tally.amounts[:2]])
+        return Piece(tally, np.zeros(2, totals.dtype), totals)
+
+
+def threshold_table(piece: Piece) -> Columns:
+    """The counts and the metrics with each of a piece's scores as the threshold."""
+    occupied = np.flatnonzero(piece.tally.positives + piece.tally.negatives)
+    counts = Counts(*(cell[occupied] for cell in piece.counts()))
+    metrics = {name: METRICS[name].formula(counts) for name in (*REPORTED, "fpr")}
+    return {"threshold": piece.tally.score[occupied], **counts._asdict(), **metrics}
+
+
+def _size(tally: Tally) -> int:
+    return len(tally.score)
+
+
+def _merge(tallies: Any) -> Tally:
+    # An empty batch must not change the type of the scores.
+    return Tally.merged([tally for tally in tallies if len(tally.score)] or tallies[:1])
+
+
+def _joined_sides(first: Sides, second: Sides) -> Sides:
+    if first == second or not (second.negatives or second.positives):
+        return first
+    if not (first.negatives or first.positives):
+        return second
+    if spelling(first.positive) != spelling(second.positive):
+        raise InputError(
+            f"The curves have different positive classes: {listed([first.positive, second.positive])}. "
+            "Give each batch the same positive=."
+        )
+    labels = {*first.negatives, *first.positives, *second.negatives, *second.positives}
+    joined = binary_sides(labels, first.positive, "The sum of the curves", partial=True)
+    if set(joined.positives) != {*first.positives, *second.positives}:
+        raise InputError(
+            f"The curves spell the classes differently: {listed(labels)}. Use one spelling."
+        )
+    return joined

@@ -1,0 +1,134 @@
+"""Finding points on one ranked curve."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutline.formulas.counts import Counts, precision, recall
+from cutline.kernels.ordering import block_starts
+from cutline.summaries.ranking import Piece, Ranking
+from cutline.summaries.thresholds import flags, shortest_between
+from cutline.types import Array, Bools, Floats, Values
+
+Objective = Callable[[Counts], Values]
+
+ROUNDING = 1e-12
+"""How far a sum of weights may stray, relative to its size, and still count as equal."""
+
+_KNEE_REACH = 0.1
+_KNEE_SHARPNESS = 0.4
+
+
+class Point(NamedTuple):
+    value: float
+    score: Any
+    """The lowest score that is flagged, or None where nothing is."""
+    counts: Counts
+
+
+class Region(NamedTuple):
+    """A set of thresholds, as the scores at which they start or stop being in it."""
+
+    at_top: bool
+    """Whether a threshold above all of `scores` is in it."""
+    scores: Array
+    """Falling."""
+    inside: Bools
+    """Whether a threshold at each score, and down to the next, is in it."""
+
+    def holds(self, falling: Array) -> Bools:
+        higher = len(falling) - falling[::-1].searchsorted(self.scores, side="right")
+        lengths = np.diff(higher, prepend=0, append=len(falling))
+        return np.repeat(np.append(self.at_top, self.inside), lengths)
+
+
+def region_where(ranking: Ranking, condition: Callable[[Counts], Values]) -> Region:
+    """The thresholds whose counts meet a condition."""
+
+    def switches(piece: Piece) -> tuple[Array, Bools]:
+        inside = condition(piece.counts())
+        starts = block_starts(inside)
+        return piece.tally.score[starts], inside[starts]
+
+    scores, inside = map(np.concatenate, zip(*ranking.fold(switches), strict=True))
+    return Region(bool(condition(_nothing_flagged(ranking))), scores, inside)
+
+
+def best_point(
+    ranking: Ranking,
+    objective: Objective,
+    regions: Sequence[Region] = (),
+    *,
+    may_flag_nothing: bool = False,
+    ties_go_low: bool = False,
+) -> Point | None:
+    """The best point within all the regions; of equals, the highest threshold by default."""
+
+    def best_in(piece: Piece) -> Point:
+        score, counts = piece.tally.score, piece.counts()
+        values = np.fmax(objective(counts), -np.inf)
+        for region in regions:
+            values[~region.holds(score)] = -np.inf
+        best = len(values) - 1 - values[::-1].argmax() if ties_go_low else values.argmax()
+        return Point(values[best], score[best], Counts(*(cell[best].item() for cell in counts)))
+
+    points = ranking.fold(best_in)
+    if may_flag_nothing and ranking.top != np.inf and all(region.at_top for region in regions):
+        nothing = _nothing_flagged(ranking)
+        points.insert(0, Point(objective(nothing), None, nothing))
+    found = [point for point in points if point.value > -np.inf]
+    return max(found[::-1] if ties_go_low else found, key=lambda point: point.value, default=None)
+
+
+def counts_at(ranking: Ranking, threshold: float) -> Counts:
+    """The counts of `score >= threshold`."""
+
+    def last_flagged(piece: Piece) -> Counts | None:
+        flagged = np.count_nonzero(flags(piece.tally.score, threshold))
+        return Counts(*(cell[flagged - 1].item() for cell in piece.counts())) if flagged else None
+
+    return next(filter(None, ranking.fold(last_flagged)[::-1]), _nothing_flagged(ranking))
+
+
+def threshold_of(ranking: Ranking, point: Point) -> float:
+    """The shortest decimal that flags the rows that `point` flags."""
+    if point.score is None:
+        return shortest_between(ranking.top, None)
+
+    def next_below(piece: Piece) -> Any:
+        score = piece.tally.score
+        return score[(score < point.score).argmax()] if score[-1] < point.score else None
+
+    below = next((score for score in ranking.fold(next_below) if score is not None), None)
+    return shortest_between(below, point.score)
+
+
+def precision_envelope(ranking: Ranking, recalls: Floats) -> Floats:
+    """The best precision to be had with at least each of `recalls`."""
+
+    def within(piece: Piece) -> Floats:
+        counts = piece.counts()
+        best_from = np.maximum.accumulate(precision(counts)[::-1])[::-1]
+        return np.append(best_from, 0.0)[recall(counts).searchsorted(recalls - ROUNDING)]
+
+    envelope: Floats = np.max(ranking.fold(within), axis=0)
+    return envelope
+
+
+def knee(ranking: Ranking) -> Point | None:
+    """The corner after which precision falls away, or None where the PR curve has no sharp one."""
+    positives, negatives = ranking.totals[:, 0]
+    slope = precision_envelope(ranking, np.zeros(1))[0] - positives / (positives + negatives)
+    corner = best_point(ranking, lambda counts: precision(counts) + slope * recall(counts))
+    if corner is None:
+        return None
+    around = recall(corner.counts) + np.array([-_KNEE_REACH, 0, _KNEE_REACH])
+    before, at, after = precision_envelope(ranking, around)
+    # Past full recall, the curve can only fall to the precision of flagging every row.
+    after = max(after, positives / (positives + negatives))
+    return corner if 2 * at - before - after >= _KNEE_SHARPNESS - ROUNDING else None
+
+
+def _nothing_flagged(ranking: Ranking) -> Counts:
+    return Counts(0, 0, *ranking.totals[:, 0].tolist())

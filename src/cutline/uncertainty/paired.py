@@ -1,0 +1,108 @@
+"""The difference between two models on the same rows."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from cutline.formulas.counts import ratio
+from cutline.formulas.registry import AREAS
+from cutline.summaries.parts import Columns, InMemory, Parts
+from cutline.types import Array, Floats
+from cutline.uncertainty.distributions import t_above, t_tail
+from cutline.uncertainty.entries import Entries
+from cutline.uncertainty.estimates import Fit
+from cutline.uncertainty.row_areas import class_sizes, weighing, with_influence
+
+Status = Literal["pass", "fail", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Paired:
+    """Candidate less baseline in each group, judged against Student's t."""
+
+    baseline: Floats
+    candidate: Floats
+    variance: Floats
+    size: Floats
+    from_counts: bool
+
+    @classmethod
+    def of(cls, baseline: Fit, candidate: Fit, *, from_counts: bool) -> Self:
+        """From two fits to the same entries."""
+        variance = baseline.entries.variance(candidate.influence() - baseline.influence())
+        size = np.minimum(baseline.size, candidate.size)
+        return cls(baseline.value, candidate.value, variance, size, from_counts)
+
+    @property
+    def value(self) -> Floats:
+        return self.candidate - self.baseline
+
+    def reach(self, tail: float) -> Floats:
+        """How far the true difference may lie from `value`, with that risk on one side."""
+        reach: Floats = t_above(tail, self._freedom()) * self._spread()
+        return reach
+
+    def p_value(self) -> Floats:
+        """Two-sided, and below a level exactly when the interval at that level leaves out 0."""
+        p: Floats = 2 * t_tail(np.abs(self.value) / self._spread(), self._freedom())
+        return p
+
+    def gate(self, max_drop: float, risk: float, looks: int, *, higher_is_better: bool) -> Array:
+        """Each group's `Status`. A failure must stand out among all the `looks` that were taken.
+
+        A pass needs no such allowance, since every group has to earn one.
+        """
+        margin = (self.value if higher_is_better else -self.value) + max_drop
+        # However alike the models are here, a share of rows this large could have gone unseen.
+        unseen = ratio(-math.log(risk), self.size - math.log(risk))
+        failed = margin + self.reach(risk / looks) < 0
+        passed = margin - np.maximum(self.reach(risk), unseen) >= 0
+        return np.select([failed, passed], ["fail", "pass"], "inconclusive")
+
+    def _freedom(self) -> Floats:
+        return np.maximum(self.size - 1, 1)
+
+    def _spread(self) -> Floats:
+        # Bonett and Price: count one more fixed row and one more broken, so that a handful of
+        # disagreements proves no more than it would in an exact test.
+        two_rows = ratio(2.0, self.size**2)
+        spread: Floats = np.sqrt(
+            self.variance + two_rows * (self.from_counts | (self.variance == 0))
+        )
+        return spread
+
+
+def paired_areas(rows: Parts[Columns], groups: int) -> dict[str, Paired]:
+    """Both areas for rows that hold the baseline's "score" and the candidate's "other".
+
+    The rows are ranked by one model, and carry their influences into the ranking by the other, so
+    they never have to be in memory together. Rows with a "unit" must come as a single part.
+    """
+
+    def entries_of(part: Columns) -> Entries:
+        columns = (part.get(name) for name in ("weight", "unit", "group"))
+        return Entries.of_rows(len(part["truth"]), *columns, groups)  # type: ignore[call-arg]
+
+    def by_other(part: Columns) -> Columns:
+        return {name: part[name] for name in part if name != "other"} | {"score": part["other"]}
+
+    def sizes_of(part: Columns) -> Floats | None:
+        return class_sizes(entries_of(part), part["truth"]) if "unit" in part else None
+
+    def variances_of(part: Columns) -> Floats:
+        entries = entries_of(part)
+        return np.array([entries.variance(part[name]) for name in AREAS])
+
+    rows = rows.map(weighing)
+    sizes = rows.map(sizes_of).collect()[0] if isinstance(rows, InMemory) else None
+    baseline, rows = with_influence(rows, groups, sizes)
+    candidate, rows = with_influence(rows.map(by_other), groups, sizes)
+    variances = rows.map(variances_of).total()
+    return {
+        name: Paired(*values, variance, baseline.size(name), from_counts=False)
+        for name, variance, *values in zip(
+            AREAS, variances, baseline.values, candidate.values, strict=True
+        )
+    }
