@@ -57,3 +57,19 @@ def table():
             "country": np.sort(random.choice(["DE", "FR", "NO", "US"], rows)),
         }
     )
+
+
+@pytest.fixture(scope="module")
+def client():
+    """Two worker processes. Workers in threads would probe an outside address."""
+    distributed = pytest.importorskip("distributed")
+    cluster = distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        # Even with no dashboard, the scheduler serves HTTP, on a fixed port unless told otherwise.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    )
+    with cluster, distributed.Client(cluster) as client:
+        yield client

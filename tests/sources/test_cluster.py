@@ -18,14 +18,7 @@ distributed = pytest.importorskip("distributed")
 da = pytest.importorskip("dask.array")
 dd = pytest.importorskip("dask.dataframe")
 
-
-@pytest.fixture(scope="module", autouse=True)
-def client():
-    cluster = distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    )
-    with cluster, distributed.Client(cluster) as client:
-        yield client
+pytestmark = pytest.mark.usefixtures("client")
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +54,11 @@ def test_dask_series_and_arrays(load, table, frame):
         {"truth": truth, "score": da.from_array(score, 11_000)},
     ):
         assert_same_rows(load, [Predictions(table)], [Predictions(**roles)])
+
+
+def test_a_dask_frame_is_joined_to_a_truth_in_memory(load, table, frame):
+    remote = Predictions(frame[["id", "score"]], id="id", truth_file=table[::-1])
+    assert_same_rows(load, [Predictions(table)], [remote], by="country")
 
 
 def test_files_on_the_workers_joined_by_id(load, client, table, tmp_path, monkeypatch):

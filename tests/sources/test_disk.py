@@ -107,14 +107,14 @@ def test_map_is_lazy_and_takes_an_argument_for_each_part(table):
     ("roles", "options", "reason"),
     [
         ({"unit": "country"}, {}, r"unit= \(--unit\)"),
-        ({"score": {"yes": "score", "no": "rounded"}}, {}, "a score for each class"),
-        ({"predicted": "label", "tag_separator": "|"}, {}, "several labels a row"),
-        ({}, {"needs_memory": "the picture"}, "the picture"),
+        ({"score": {"yes": "score", "no": "rounded"}}, {}, "A score for each class"),
+        ({"truth": "label", "predicted": "label", "tag_separator": "|"}, {}, "Multilabel truth"),
+        ({}, {"needs_memory": "The picture"}, "The picture"),
     ],
 )
 def test_what_needs_memory_is_refused(load, table, save, roles, options, reason):
     for source in (table, save(table, "a.csv")):
-        with pytest.raises(InputError, match=f"in memory for {reason}.*100kB.*--memory-limit"):
+        with pytest.raises(InputError, match=f"{reason} needs all.*100kB.*--memory-limit"):
             load(Predictions(source, **roles), memory_limit=SMALL_LIMIT, **options)
 
 

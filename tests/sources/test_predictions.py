@@ -70,8 +70,10 @@ def test_scores_keep_their_type(load, dtype):
         ({"truth": [0], "score": [1], "prevalence": 0.1, "negatives_kept": 0.1}, "not both"),
         ({"truth": [0], "score": [1], "negatives_kept": 20}, "above 0 and at most 1"),
         ({"truth": [0], "score": [1], "prevalence": 1}, "between 0 and 1"),
+        ({"truth": [0], "score": [1], "positive": [0, 1]}, "Name a single class"),
         ({"score": [1], "truth_file": "truth.csv"}, "joined by id"),
         ({"source": [0, 1], "score": [1, 2]}, "Pass arrays by name"),
+        ({"source": COLUMNS, "predicted": "label"}, "Which column .* the truth"),
         ({"source": COLUMNS, "score": "p"}, "no column 'p'.*'Label', 'score', 'country'"),
         ({"source": {"label": [1], "target": [1], "score": [1]}}, "Which column .* the truth"),
         (

@@ -83,7 +83,7 @@ class _Checker:
         if request.classes is None:
             return check(self, first, request.title, request.rules)
         if not others and len(request.classes) > 1:
-            matrix = as_array(first)
+            matrix = as_array(first.toarray() if hasattr(first, "toarray") else first)
             if _is_clean(matrix, request.form):
                 return matrix.T if request.form == "scores" else matrix.T.astype(np.bool)
             first, *others = matrix.T
@@ -143,17 +143,15 @@ class _Checker:
     def ids(self, values: Any, title: str, rules: Rules) -> Array:
         """Integers, or else objects that are all text."""
         ids = as_column(values, title)
-        if ids.dtype.kind in "iu":
-            return (
-                ids.astype(np.int64)
-                if ids.max(initial=0) < 2**63
-                else ids.astype(str).astype(object)
-            )
+        if ids.dtype.kind in "iu" and ids.max(initial=0) < 2**63:
+            return ids.astype(np.int64, copy=False)
         ids = ids.astype(object, copy=False)
         if set(map(type, ids)) != {str}:
             ids = np.array(["" if is_missing(i) else str(plain_label(i)) for i in ids], object)
         if (empty := ids == "").any():
-            problem = f"{title} is empty in {np.count_nonzero(empty):,} of {len(ids):,} rows:"
+            problem = (
+                f"{title} is empty in {np.count_nonzero(empty):,} of {len(ids):,} rows checked:"
+            )
             reject(empty, problem, "Give every row an id.", self.locate)
         return ids
 
@@ -163,7 +161,7 @@ class _Checker:
         texts = [cell for cell in labels.values if isinstance(cell, str) and cell not in named]
         if score := next(filter(_DECIMAL.fullmatch, texts), None):
             reject_scores(labels.among([score]), labels, title, self.locate)
-        check_class_count(len(labels.values), title)
+        check_class_count(len(texts), title)
         if blanks := {text for text in texts if text.lower() in MISSING_TEXT}:
             return relabel(labels, [None if cell in blanks else cell for cell in labels.values])
         return labels

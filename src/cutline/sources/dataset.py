@@ -48,8 +48,8 @@ def open_dataset(
         amounts: Further numbers for each row, such as costs: column names or arrays.
         positive: The positive class of a saved cut. The models may not name another.
         memory_limit: Bytes, or text such as "500MB". By default, half of what there is.
-        needs_memory: A phrase for an option that needs `Dataset.whole`. Rows that do not fit
-            in memory are then refused in its name.
+        needs_memory: An option that needs `Dataset.whole`, as the start of a sentence. Rows
+            that do not fit in memory are then refused in its name.
         progress: Show a bar during long runs, if standard error is a terminal.
         scheduler: The address of a Dask scheduler whose workers can read the files.
     """

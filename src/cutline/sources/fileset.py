@@ -57,7 +57,7 @@ class File(Table):
                 f"The rows are in {self.name}, so {wanted.title} must be the name of one of its "
                 "columns. To use an array, read the file into a data frame first."
             )
-        column = self.require(column, field.role)
+        column = self.require(column, field.name if field.role == "amount" else field.role)
         if wanted.form == "tags" and self.holds_lists(column):
             return column, Kind.TAGS
         return column, _KINDS.get(wanted.form, Kind.LABEL)

@@ -60,7 +60,7 @@ class Plan(NamedTuple):
             if key.role == "unit":
                 return option("unit")
             if wanted.form in ("tags", "indicators"):
-                return "several labels a row"
+                return "Multilabel truth"
             if self.positive is None and len(wanted.classes or ()) > 1:
-                return "a score for each class"
+                return "A score for each class"
         return None

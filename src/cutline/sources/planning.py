@@ -11,7 +11,7 @@ from cutline.sources.batches import OUTPUT_ROLES, Field, shared
 from cutline.sources.pairing import Pairing
 from cutline.sources.plan import Plan, Reading
 from cutline.sources.predictions import Predictions
-from cutline.sources.requests import USUAL_NAMES, Request, Rules, are_names, is_name, request
+from cutline.sources.requests import USUAL_NAMES, Request, Rules, is_name, request, several_columns
 from cutline.sources.tables import DaskFrame, Frame, Table, is_dask, is_path, option
 from cutline.types import Label
 
@@ -26,6 +26,7 @@ def make_plan(
     remote: bool,
 ) -> Plan:
     positive = _positive(models, plain_label(positive))
+    remote = remote or any(is_dask(model.source) for model in models)
     planner = _Planner(scratch, positive, remote)
     own = [planner.add_model(model, number) for number, model in enumerate(models)]
     for number, model in enumerate(models):
@@ -159,10 +160,9 @@ def _header_names(model: Predictions, role: str) -> Sequence[str]:
 def _slicings(by: Any, table: Table) -> list[tuple[str, Any]]:
     if by is None or (isinstance(by, list | tuple) and not by):
         return []
-    if isinstance(by, Mapping):
-        return [(str(name), value) for name, value in by.items()]
-    if is_name(by) or are_names(by, table):
-        return [(str(name), name) for name in dict.fromkeys([by] if is_name(by) else by)]
+    columns = {by: by} if is_name(by) else several_columns(by, table)
+    if columns is not None:
+        return [(str(name), value) for name, value in columns.items()]
     return [(request("by", by, table, Rules()).name or "slice", by)]
 
 

@@ -109,9 +109,10 @@ class Predictions:
         """The roles that `table` fills. Those that a truth file may fill are left open."""
         roles = {"truth": None, "score": self.score, "predicted": self.predicted}
         if self.truth_file is None:
-            roles["truth"] = self._truth_in(table)
+            roles["truth"] = self._truth_in(table, taken=(self.score, self.predicted))
         if self.score is None and self.predicted is None:
-            roles.update({role: usual_column(role, table) for role in OUTPUT_ROLES})
+            taken = (roles["truth"], self.weight)
+            roles.update({role: usual_column(role, table, taken) for role in OUTPUT_ROLES})
             if roles["score"] is None and roles["predicted"] is None:
                 remedy = f"Give scores with {option('score')} or labels with {option('predicted')}."
                 raise _unnamed("the model's output", remedy, table)
@@ -124,8 +125,8 @@ class Predictions:
             if value is not None
         }
 
-    def _truth_in(self, table: Table) -> Any:
-        truth = usual_column("truth", table) if self.truth is None else self.truth
+    def _truth_in(self, table: Table, taken: Sequence[Any] = ()) -> Any:
+        truth = usual_column("truth", table, taken) if self.truth is None else self.truth
         if truth is None:
             raise _unnamed("the truth", f"Give it with {option('truth')}.", table)
         return truth
@@ -162,6 +163,8 @@ class Predictions:
                 f"{option('prevalence')} is {prevalence!r}. "
                 "Give a share between 0 and 1, such as 0.005 for half a percent."
             )
+        if not isinstance(plain_label(self.positive), int | float | str | None):
+            raise InputError(f"{option('positive')} is {self.positive!r}. Name a single class.")
         if self.tag_separator == "":
             raise InputError(f"{option('tag_separator')} is empty. Give a character, such as '|'.")
         if self.truth_file is not None and not is_name(self.id):
@@ -199,10 +202,8 @@ def _distinct(classes: Any) -> tuple[Label, ...]:
 
 
 def _brief(value: object) -> str:
-    few_names = isinstance(value, list | tuple) and len(value) <= 8 and is_path(value)
-    plain = (
-        few_names
-        or isinstance(value, str | Real)
-        or (is_path(value) and not isinstance(value, Sequence))
-    )
-    return repr(value) if plain else f"<{type(value).__name__}>"
+    if isinstance(value, list | tuple):
+        is_short = len(value) <= 8 and is_path(value)
+    else:
+        is_short = isinstance(value, Real) or is_path(value)
+    return repr(value) if is_short else f"<{type(value).__name__}>"

@@ -1,6 +1,6 @@
 """Working out what was passed for a role: which columns, and in what form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -59,14 +59,10 @@ class Request(NamedTuple):
 def request(role: str, value: Any, table: Table, rules: Rules, title: str = "") -> Request:
     """Interpret `value`: a column's name, an array-like, or one of either for each class."""
     title = title or role
-    if (
-        type(value) is np.ndarray
-        and value.ndim == 1
-        and value.dtype.kind in "biuf"
-        and not table.name
-    ):
+    if type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "biuf":
+        # The commonest case, in which there is nothing to find out.
         return Request(_FORMS[role], title, (value,), rules)
-    if role in USUAL_NAMES and (by_class := _by_class(value, table)) is not None:
+    if role in USUAL_NAMES and (by_class := several_columns(value, table)) is not None:
         if len(by_class) == 1 and not isinstance(value, Mapping):
             return request(role, next(iter(by_class.values())), table, rules)
         if not by_class:
@@ -74,7 +70,7 @@ def request(role: str, value: Any, table: Table, rules: Rules, title: str = "") 
         columns = tuple(_column(role, column, table)[0] for column in by_class.values())
         return _class_request(role, columns, rules, tuple(map(plain_label, by_class)))
 
-    column, name = _column(role, value, table)
+    column, name = _column(title, value, table)
     if is_name(value):
         title = f"{title} column {name!r}"
     form = _FORMS[role]
@@ -89,7 +85,7 @@ def is_name(value: object) -> bool:
     return isinstance(value, str | int)
 
 
-def are_names(value: object, table: Table) -> bool:
+def _are_names(value: object, table: Table) -> bool:
     """Whether `value` lists column names, as opposed to the text of each row."""
     if not (table.name and isinstance(value, list | tuple) and value and isinstance(value[0], str)):
         return False
@@ -98,13 +94,15 @@ def are_names(value: object, table: Table) -> bool:
     return len(set(value)) == len(value) and all(map(table.find, value))
 
 
-def usual_column(role: str, table: Table) -> str | None:
-    """The column with a usual name for the role, if exactly one has."""
-    fits = table.fitting(USUAL_NAMES[role])
+def usual_column(role: str, table: Table, taken: Iterable[Any] = ()) -> str | None:
+    """The column with a usual name for the role, if exactly one has and no other role names it."""
+    named = {table.find(value) for value in taken if is_name(value)}
+    fits = [column for column in table.fitting(USUAL_NAMES[role]) if column not in named]
     return fits[0] if len(fits) == 1 else None
 
 
-def _by_class(value: Any, table: Table) -> Mapping[Any, Any] | None:
+def several_columns(value: Any, table: Table) -> Mapping[Any, Any] | None:
+    """The columns under their names, if `value` is a mapping, a frame or a list of names."""
     if isinstance(value, Mapping):
         return value
     if is_frame(value):
@@ -112,12 +110,12 @@ def _by_class(value: Any, table: Table) -> Mapping[Any, Any] | None:
             return {name: value[name] for name in value.columns}
         frame = Frame(value)
         return {key: frame.values(column) for column, key in frame.keys.items()}
-    return {name: name for name in value} if are_names(value, table) else None
+    return {name: name for name in value} if _are_names(value, table) else None
 
 
 def _column(role: str, value: Any, table: Table) -> tuple[Any, str | None]:
     if is_name(value):
-        name = table.require(value, "by" if role == "amount" else role)
+        name = table.require(value, role)
         values = table.values(name)
         return name if values is None else values, name
     own_name = getattr(value, "name", None) if library_of(value) in ("pandas", "polars") else None

@@ -9,7 +9,7 @@ from cutline.sources.recoding import Recoder
 from cutline.sources.rows import Layout, Model
 from cutline.sources.survey import Survey, Totals
 from cutline.sources.tables import option
-from cutline.sources.tasks import Classifying, Coding
+from cutline.sources.tasks import Coding, TaskFinder
 
 MISSING_SLICE = "(missing)"
 
@@ -21,9 +21,7 @@ def settle(plan: Plan, survey: Survey) -> tuple[Layout, Recoder]:
     _check_not_empty(plan, survey)
     from_file = any(reading.from_file for reading in plan.readings)
     requests = plan.requests
-    coding = Classifying(
-        survey, requests, plan.positive, plan.classes, from_file=from_file
-    ).coding()
+    coding = TaskFinder(survey, requests, plan.positive, plan.classes, from_file=from_file).coding()
     kept = _negatives_kept(plan, survey, coding)
     slice_codes = {
         field: {value: code for code, value in enumerate(sorted(totals, key=_natural_order))}

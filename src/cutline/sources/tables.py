@@ -1,7 +1,7 @@
 """Things with named columns, and finding a column in them."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Sized
 from typing import TYPE_CHECKING, Any
 
 from cutline.errors import InputError
@@ -69,7 +69,9 @@ class Frame(Table):
         self._frame: Any
         if isinstance(frame, Mapping):
             self._frame, self._column, names = frame, frame.__getitem__, list(frame)
-            self.rows = next((len(column) for column in frame.values()), 0)
+            self.rows = next(
+                (len(cells) for cells in frame.values() if isinstance(cells, Sized)), 0
+            )
         else:
             self._frame = _eager(frame)
             self._column = self._native_column

@@ -1,26 +1,25 @@
 """Settling the task and its classes, from the labels that all the rows turned out to have."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cutline.errors import InputError
 from cutline.inputs.classes import (
     binary_sides,
     check_class_count,
-    check_comparable,
     find_label,
     known_positive,
     listed,
     match_labels,
     spelling,
     two_classes,
-    typed_label,
     unknown_positive,
 )
 from cutline.inputs.labels import in_order
 from cutline.sources.batches import TRUTH, Field
 from cutline.sources.requests import Request
 from cutline.sources.rows import Task
+from cutline.sources.spellings import as_labels, meanings, notes_on_lookalikes
 from cutline.sources.survey import Survey
 from cutline.sources.tables import option
 from cutline.types import Label
@@ -38,7 +37,7 @@ class Coding(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-class Classifying:
+class TaskFinder:
     """The rules that lead from the forms of the columns and their labels to a `Coding`."""
 
     def __init__(
@@ -57,7 +56,7 @@ class Classifying:
             for field, totals in survey.labels.items()
             if field.role in _LABELLED
         }
-        self.meaning = _meanings(spelled, requests, from_file, classes)
+        self.meaning = meanings(spelled, requests, from_file=from_file)
         self.seen = {field: {self.meaning[label] for label in spelled[field]} for field in spelled}
         self.labels: set[Label] = set(self.meaning.values())
         self.wide = {field: r.classes for field, r in requests.items() if r.classes is not None}
@@ -70,22 +69,24 @@ class Classifying:
         self._check_forms(multilabel)
         if multilabel:
             return self._many("multilabel")
-        everything = self.labels.union(self._declared_classes())
-        if self.positive is None:
-            self.positive = next(
-                (names[0] for names in self.wide.values() if len(names) == 1), None
-            )
-        two = two_classes(everything) is not None
-        if self.wide and self.positive is None and not self.single_scores:
-            names = everything.union(*self.wide.values())
-            two = known_positive([spelling(name) for name in names]) is not None
-        if (scored := self._scored_positive()) is not None:
-            two = two_classes(everything.union(self._as_labels([scored], everything))) is not None
-        if two:
+        everything = self.labels.union(self._declared_classes(merging=True))
+        tied_to = [names[0] for names in self.wide.values() if len(names) == 1]
+        if self.positive is None and tied_to:
+            self.positive = tied_to[0]
+        if self._has_two_classes(everything):
             return self._binary(everything)
         if self.positive is None and not self.single_scores:
             return self._many("multiclass")
         return self._one_against_the_rest(everything)
+
+    def _has_two_classes(self, everything: set[Label]) -> bool:
+        if (scored := self._scored_positive()) is not None:
+            everything = everything.union(as_labels([scored], everything))
+        elif self.wide and self.positive is None and not self.single_scores:
+            # With a score for each, two classes need no positive one: the top score answers.
+            names = everything.union(*self.wide.values())
+            return known_positive([spelling(name) for name in names]) is not None
+        return two_classes(everything) is not None
 
     def _binary(self, everything: set[Label]) -> Coding:
         # A class that has a score column exists, whether or not a row has it.
@@ -96,9 +97,6 @@ class Classifying:
             for group in (sides.negatives, sides.positives)
             if len(group) > 1
         )
-        others = {name for names in self.wide.values() for name in names}
-        if len(others) > 2:
-            return self._two_sided(f"not {sides.positive}", sides.positive, sides.positives, notes)
         return self._two_sided(sides.negative, sides.positive, sides.positives, notes)
 
     def _one_against_the_rest(self, everything: set[Label]) -> Coding:
@@ -126,7 +124,10 @@ class Classifying:
         positive = find_label(wanted, everything)
         if positive is None and (positive := self._scored_positive()) is None:
             raise unknown_positive(wanted, everything, self.title)
-        notes = (f"The class {positive!r} is set against all the others.", *_alike(everything))
+        notes = (
+            f"The class {positive!r} is set against all the others.",
+            *notes_on_lookalikes(everything),
+        )
         return self._two_sided(f"not {positive}", positive, [positive], notes)
 
     def _scored_positive(self) -> Label | None:
@@ -143,11 +144,11 @@ class Classifying:
         return Coding("binary", (negative, positive), code_of, columns_of, notes)
 
     def _many(self, task: Task) -> Coding:
-        classes = self._declared_classes()
+        classes = self._declared_classes(merging=False)
         if not classes:
             found = set(self.labels)
             for names in self.wide.values():
-                found.update(self._as_labels(names, found))
+                found.update(as_labels(names, found))
             classes = in_order(found)
         if not classes:
             raise InputError(f"{self.title} has no tags at all. Check that it is the right column.")
@@ -159,23 +160,17 @@ class Classifying:
             if extra := set(range(len(self.wide[field]))).difference(columns):
                 names = tuple(self.wide[field][column] for column in sorted(extra))
                 raise _undeclared(f"{field.role} has a column for", names)
-        return Coding(task, tuple(classes), code_of, columns_of, _alike(classes))
+        return Coding(task, tuple(classes), code_of, columns_of, notes_on_lookalikes(classes))
 
-    def _declared_classes(self) -> list[Label]:
+    def _declared_classes(self, *, merging: bool) -> list[Label]:
         """The classes that were listed, as the rows spell them. They must cover the rows."""
         if self.declared is None:
             return []
-        classes = self._as_labels(self.declared, self.labels)
+        classes = as_labels(self.declared, self.labels)
         strays = self.labels.difference(classes)
-        if strays and not (len(classes) == 2 and two_classes([*classes, *strays])):
+        if strays and not (merging and len(classes) == 2 and two_classes([*classes, *strays])):
             raise _undeclared(f"{self._all_titles()} holds", in_order(strays))
         return classes
-
-    def _as_labels(self, names: Collection[Label], labels: Collection[Label]) -> list[Label]:
-        """Names of classes, which are often text, as the labels that they stand for."""
-        matches = match_labels(names, labels)
-        numeric = bool(labels) and not any(isinstance(label, str) for label in labels)
-        return [matches.get(name, typed_label(name) if numeric else name) for name in names]
 
     def _columns(self, field: Field, classes: Collection[Label]) -> list[int]:
         names = self.wide[field]
@@ -211,44 +206,6 @@ class Classifying:
             f"{self._all_titles()} has {len(labels):,} classes where two are needed: "
             f"{listed(in_order(labels))}. Correct any stray labels. {remedy}"
         )
-
-
-def _meanings(
-    spelled: Mapping[Field, set[Any]],
-    requests: Mapping[Field, Request],
-    from_file: bool,
-    classes: tuple[Label, ...] | None,
-) -> dict[Label, Label]:
-    """What each label stands for. A file's text is numbers or booleans if all of it can be."""
-    labels = set().union(*spelled.values())
-    if from_file and (typed := _all_typed(labels)):
-        return typed
-    truths = spelled.get(TRUTH, set())
-    for field, predictions in spelled.items():
-        if field != TRUTH and truths.isdisjoint(predictions):
-            sides = [
-                (from_file and _all_typed(side).values()) or side for side in (truths, predictions)
-            ]
-            check_comparable(sides[0], sides[1], requests[field].title)
-    return {label: label for label in labels}
-
-
-def _all_typed(labels: set[Label]) -> dict[Label, Label]:
-    typed = {label: typed_label(label) for label in labels}
-    if any(isinstance(label, str) for label in typed.values()):
-        return {}
-    if all(isinstance(label, bool) for label in typed.values()):
-        return typed
-    return {label: int(value) for label, value in typed.items()}
-
-
-def _alike(classes: Iterable[Label]) -> tuple[str, ...]:
-    groups: dict[Label, list[Label]] = {}
-    for label in in_order(classes):
-        groups.setdefault(spelling(label), []).append(label)
-    alike = [label for group in groups.values() if len(group) > 1 for label in group]
-    note = f"The labels {listed(alike)} differ only in case or format. They were kept apart."
-    return (note,) if alike else ()
 
 
 def _undeclared(subject: str, labels: Iterable[Label]) -> InputError:

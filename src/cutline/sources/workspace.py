@@ -22,7 +22,7 @@ class Workspace:
     source: str
     """What messages call the data."""
     needs_memory: str | None
-    """The option, if any, that works only with all the rows in memory."""
+    """The option, if any, that works only in memory, as the start of a sentence."""
 
     @property
     def capacity(self) -> int:
@@ -43,10 +43,10 @@ class Workspace:
         if self.needs_memory is not None and rows > self.capacity:
             need = readable_size(rows * self.bytes_per_row)
             raise InputError(
-                f"All the rows must be in memory for {self.needs_memory}, but {self.source} has "
+                f"{self.needs_memory} needs all the rows in memory, but {self.source} has "
                 f"{amount}{rows:,} rows, which take {need}, and the limit is "
                 f"{readable_size(self.limit)}. Raise {option('memory_limit')}, use a sample of "
-                "the rows, or do without that."
+                "the rows, or do without it."
             )
 
     def disk_error(self, cause: object) -> InputError:

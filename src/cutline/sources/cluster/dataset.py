@@ -28,7 +28,7 @@ except ModuleNotFoundError as error:
 def open_on_cluster(plan: Plan, space: Workspace, scheduler: str | None) -> Iterator[Dataset]:
     if space.needs_memory is not None:
         raise InputError(
-            f"All the rows must be in one process's memory for {space.needs_memory}, so that "
+            f"{space.needs_memory} needs all the rows in one process's memory, so it "
             "cannot run on a cluster. Do without it, or evaluate on one machine: call .compute() "
             "on a Dask collection, or leave out scheduler= (--scheduler)."
         )

@@ -78,6 +78,8 @@ def _named_columns(table: Any, names: list[str]) -> dict[str, list[Task]]:
 
 def _row_chunks(columns: Sequence[Any]) -> tuple[int, ...] | None:
     """The sizes of the partitions, from the first Dask array that knows its own."""
+    if not any(is_dask(column) or isinstance(column, str) for column in columns):
+        return (len(columns[0]),)
     arrays = [column for column in columns if _knows_chunks(column)]
     return arrays[0].chunks[0] if arrays else None
 

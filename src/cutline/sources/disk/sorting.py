@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def sorted_on_disk(tables: Iterable[Columns], space: Workspace) -> Spool[Columns
 
 
 def _write_arrow(tables: Iterable[Columns], path: Path) -> Types:
-    """Write an Arrow stream, which DuckDB can read without calling back into Python."""
+    """Write an Arrow stream, which DuckDB can read a record at a time."""
     import nanoarrow
     from nanoarrow.ipc import StreamWriter
 
@@ -86,13 +87,25 @@ def _read_sorted(path: Path, types: Types, space: Workspace) -> Iterator[Columns
     ):
         connection.execute(f"SET temp_directory = {engine.literal(str(space.scratch.folder()))}")
         connection.register("unsorted", unsorted.__arrow_c_stream__())
-        with nanoarrow.c_array_stream(connection.sql(f"FROM unsorted ORDER BY {order}")) as stream:
+        with _interruptibly(connection, f"FROM unsorted ORDER BY {order}") as stream:
             for record in filter(len, stream):
                 buffers = (np.asarray(child.buffer(1)) for child in record.view().children)
                 yield {
                     name: _from_integers(integers, dtype)
                     for (name, dtype), integers in zip(types.items(), buffers, strict=True)
                 }
+
+
+def _interruptibly(connection: Any, query: str) -> Any:
+    """The query's Arrow stream. Run here, a sort would be deaf to Ctrl-C until it ended."""
+    import nanoarrow
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(nanoarrow.c_array_stream, connection.sql(query)).result()
+        except KeyboardInterrupt:
+            connection.interrupt()
+            raise
 
 
 def _as_integers(column: Array) -> Array:
