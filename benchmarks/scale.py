@@ -3,7 +3,7 @@
 python -m benchmarks.scale [limit] [growth] [cluster] [--rows N ...]
 
 The data is generated in a temporary folder (set TMPDIR to move it) and removed afterwards.
-The default sizes need about 40 GB of disk. Peak memory is read from the operating system, so
+The default sizes need about 30 GB of disk. Peak memory is read from the operating system, so
 this runs on Linux and macOS.
 """
 

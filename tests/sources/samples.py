@@ -16,6 +16,8 @@ SCORES = {
     "float16": _random.normal(size=_ROWS).astype(np.float16),
     "int64": 2**62 + _random.integers(-9999, 9999, _ROWS),
     "uint64": np.uint64(2**63) + _random.integers(0, 9999, _ROWS, np.uint64),
+    "widening": 3 * np.arange(_ROWS),
+    "zeros first": np.r_[np.zeros(_ROWS // 2), -np.zeros(9), _random.normal(size=_ROWS // 2)],
     "constant": np.full(_ROWS, 0.5),
 }
 

@@ -1,5 +1,6 @@
 import errno
 import io
+import itertools
 import signal
 import subprocess
 import sys
@@ -124,16 +125,16 @@ def test_a_bad_row_in_the_last_file_is_named(load, table, save):
         load(Predictions(files), memory_limit=SMALL_LIMIT)
 
 
-@pytest.mark.parametrize("full_from", ["ab", "wb"])
-def test_a_full_disk_is_explained(table, save, monkeypatch, full_from):
-    model, real_open = Predictions(save(table, "a.csv")), Path.open
+@pytest.mark.parametrize("good_writes", [0, 10])
+def test_a_full_disk_is_explained(table, save, monkeypatch, good_writes):
+    model, real_open, writes = Predictions(save(table, "a.csv")), Path.open, itertools.count()
 
-    def open_on_full_disk(path, mode="r", *args, **options):
-        if mode == full_from:
+    def open_on_filling_disk(path, mode="r", *args, **options):
+        if mode == "ab" and next(writes) >= good_writes:
             raise OSError(errno.ENOSPC, "No space left on device")
         return real_open(path, mode, *args, **options)
 
-    monkeypatch.setattr(Path, "open", open_on_full_disk)
+    monkeypatch.setattr(Path, "open", open_on_filling_disk)
     with (
         pytest.raises(InputError, match=r"for a\.csv in .*No space left.*TMPDIR"),
         open_dataset([model], memory_limit=SMALL_LIMIT) as dataset,

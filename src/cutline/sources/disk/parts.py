@@ -1,9 +1,11 @@
 """Parts that are read from disk one at a time, on every pass."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
+from cutline.sources.disk.packing import types_of, unpacked
 from cutline.sources.disk.sorting import sorted_on_disk
 from cutline.sources.disk.spool import Spool
 from cutline.sources.workspace import Workspace
@@ -40,8 +42,9 @@ class OnDisk(Parts[T]):
             first.append(table)
             rows += len(table["score"])
             if rows > 2 * self._space.batch_rows:
+                unpack = partial(unpacked, types=types_of(table))
                 spool = sorted_on_disk(chain(_emptied(first), tables), self._space)
-                return OnDisk.of(spool, self._space, "Reading in score order")
+                return OnDisk.of(spool, self._space, "Reading in score order").map(unpack)
         return InMemory([in_score_order(first)] if first else [])
 
 

@@ -3,129 +3,100 @@
 import io
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import nanoarrow
 import numpy as np
+from nanoarrow.ipc import StreamWriter
 
-from cutline.errors import InputError
 from cutline.kernels.blocks import blocks
+from cutline.sources.disk.packing import Types, packed, types_of
 from cutline.sources.disk.spool import Spool
 from cutline.sources.files import engine
 from cutline.sources.workspace import Workspace
 from cutline.summaries.parts import Columns
-from cutline.types import Array
 
 _RECORD_ROWS = 1 << 17
 
-Types = dict[str, np.dtype[Any]]
-
 
 def sorted_on_disk(tables: Iterable[Columns], space: Workspace) -> Spool[Columns]:
-    """The rows by rising group, then falling score. There must be some."""
+    """The rows, packed, by rising group and then falling score. No table may be empty."""
     result: Spool[Columns] = Spool(space)
     try:
-        unsorted = space.scratch.path()
-        types = _write_arrow(tables, unsorted)
+        paths, names = _write_streams(tables, space)
         space.progress.show("Sorting")
-        for table in _read_sorted(unsorted, types, space):
-            for block in blocks(len(table["score"]), space.batch_rows):
-                part = {name: column[block] for name, column in table.items()}
+        for table in _read_sorted(paths, names, space):
+            for part in _cut(table, space.batch_rows):
                 result.append(part, len(part["score"]))
     except OSError as error:
         raise space.disk_error(error.strerror or error) from error
     except engine.ScanError as error:
         raise space.disk_error(str(error).partition("\n")[0]) from error
-    unsorted.unlink()
+    for path in paths:
+        path.unlink()
     return result
 
 
-def _write_arrow(tables: Iterable[Columns], path: Path) -> Types:
-    """Write an Arrow stream, which DuckDB can read a record at a time."""
-    import nanoarrow
-    from nanoarrow.ipc import StreamWriter
+def _cut(table: Columns, rows: int) -> Iterator[Columns]:
+    for block in blocks(len(table["score"]), rows):
+        yield {name: column[block] for name, column in table.items()}
 
+
+def _write_streams(tables: Iterable[Columns], space: Workspace) -> tuple[list[Path], list[str]]:
+    """Arrow streams and their columns' names. A new one starts whenever a column must widen."""
+    paths: list[Path] = []
     types: Types = {}
-    with path.open("wb") as file:
-        for table in tables:
-            for block in blocks(len(table["score"]), _RECORD_ROWS):
-                is_first = not types
-                types = types or {name: column.dtype for name, column in table.items()}
-                record = _record(
-                    [
-                        table[name][block].astype(types[name], casting="safe", copy=False)
-                        for name in types
-                    ]
-                )
-                # By way of memory, because nanoarrow would hide why a write to the file failed.
-                buffer = io.BytesIO()
-                writer = StreamWriter.from_writable(buffer)
-                writer.write_stream(nanoarrow.c_array_stream(record), write_schema=is_first)
-                writer.release()
-                file.write(buffer.getbuffer())
-    return types
+    for table in tables:
+        for part in _cut(table, _RECORD_ROWS):
+            record = packed(part, types)
+            if starts_stream := types_of(record) != types:
+                types = {**types, **types_of(record)}
+                paths.append(space.scratch.path())
+            with paths[-1].open("ab") as file:
+                file.write(_serialized([record[name] for name in types], with_schema=starts_stream))
+    return paths, list(types)
 
 
-def _record(columns: list[Array]) -> Any:
-    import nanoarrow
-
-    arrays = [nanoarrow.c_array(np.ascontiguousarray(_as_integers(column))) for column in columns]
+def _serialized(columns: list[Any], *, with_schema: bool) -> memoryview:
+    arrays = list(map(nanoarrow.c_array, columns))
     schema = nanoarrow.struct({f"c{place}": array.schema for place, array in enumerate(arrays)})
-    return nanoarrow.c_array_from_buffers(schema, len(columns[0]), [None], children=arrays)
+    record = nanoarrow.c_array_from_buffers(schema, len(columns[0]), [None], children=arrays)
+    # By way of memory, because nanoarrow would hide why a write to a file failed.
+    buffer = io.BytesIO()
+    writer = StreamWriter.from_writable(buffer)
+    writer.write_stream(nanoarrow.c_array_stream(record), write_schema=with_schema)
+    writer.release()
+    return buffer.getbuffer()
 
 
-def _read_sorted(path: Path, types: Types, space: Workspace) -> Iterator[Columns]:
-    import nanoarrow
-
-    terms = {name: f"c{place}" for place, name in enumerate(types)}
+def _read_sorted(paths: list[Path], names: list[str], space: Workspace) -> Iterator[Columns]:
+    terms = {name: f"c{place}" for place, name in enumerate(names)}
     leading = [terms.pop("group")] if "group" in terms else []
     # The other columns settle ties, so that sums over them come out the same on every run.
     order = ", ".join([*leading, f"{terms.pop('score')} DESC", *terms.values()])
-    with (
-        nanoarrow.ArrayStream.from_path(path) as unsorted,
-        engine.connect(space.engine_memory) as connection,
-    ):
+    streams = " UNION ALL ".join(f"FROM stream{number}" for number in range(len(paths)))
+    with ExitStack() as stack:
+        sources = [stack.enter_context(nanoarrow.ArrayStream.from_path(path)) for path in paths]
+        connection = stack.enter_context(engine.connect(space.engine_memory))
         connection.execute(f"SET temp_directory = {engine.literal(str(space.scratch.folder()))}")
-        connection.register("unsorted", unsorted.__arrow_c_stream__())
-        with _interruptibly(connection, f"FROM unsorted ORDER BY {order}") as stream:
-            for record in filter(len, stream):
-                buffers = (np.asarray(child.buffer(1)) for child in record.view().children)
-                yield {
-                    name: _from_integers(integers, dtype)
-                    for (name, dtype), integers in zip(types.items(), buffers, strict=True)
-                }
+        for number, source in enumerate(sources):
+            connection.register(f"stream{number}", source.__arrow_c_stream__())
+        result = stack.enter_context(
+            _interruptibly(connection, f"FROM ({streams}) ORDER BY {order}")
+        )
+        for record in filter(len, result):
+            # Copies, so that they outlive DuckDB's buffers.
+            buffers = (np.array(child.buffer(1)) for child in record.view().children)
+            yield dict(zip(names, buffers, strict=True))
 
 
 def _interruptibly(connection: Any, query: str) -> Any:
     """The query's Arrow stream. Run here, a sort would be deaf to Ctrl-C until it ended."""
-    import nanoarrow
-
     with ThreadPoolExecutor(1) as pool:
         try:
             return pool.submit(nanoarrow.c_array_stream, connection.sql(query)).result()
         except KeyboardInterrupt:
             connection.interrupt()
             raise
-
-
-def _as_integers(column: Array) -> Array:
-    """Integers in the same order. As floats, DuckDB would turn -0.0 into 0.0."""
-    if column.dtype.kind in "iu":
-        return column
-    if column.itemsize > 8:
-        raise InputError(
-            f"{column.dtype} scores cannot be sorted on disk. Convert them to float64."
-        )
-    return _mirror_negatives(column.view(f"i{column.itemsize}"))
-
-
-def _from_integers(integers: Array, dtype: np.dtype[Any]) -> Array:
-    return integers if dtype.kind in "iu" else _mirror_negatives(integers).view(dtype)
-
-
-def _mirror_negatives(bits: Array) -> Array:
-    """The bits of negative floats count the wrong way. Flipping them twice restores them."""
-    flipped: Array = bits >> (8 * bits.itemsize - 1)
-    flipped &= np.iinfo(bits.dtype).max
-    flipped ^= bits
-    return flipped
