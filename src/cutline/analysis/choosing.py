@@ -9,24 +9,18 @@ import numpy as np
 
 from cutline.analysis.evaluating import write_table
 from cutline.analysis.goal import Goal
-from cutline.analysis.limits import Certifier, observed_regions, roughly
 from cutline.analysis.measures import Settings
 from cutline.analysis.reporting import report_on
 from cutline.analysis.results.cut import Cut, Shortfall
 from cutline.analysis.study import Decision, RowStudy, Study, Subject, open_study, score_of
+from cutline.analysis.tuning import Tuning
 from cutline.errors import InputError
 from cutline.formulas.classes import averaged, micro
 from cutline.formulas.counts import Counts, f1
 from cutline.render.output import FilePath
 from cutline.sources.predictions import Predictions
-from cutline.sources.rows import Dataset, Output, Rows
-from cutline.summaries.outline import outline
+from cutline.sources.rows import Dataset, Output
 from cutline.summaries.parts import InMemory
-from cutline.summaries.ranking import Ranking
-from cutline.summaries.search import Point, Region, best_point, knee, threshold_of
-from cutline.summaries.tally import Tally
-from cutline.types import Floats
-from cutline.uncertainty.crossfit import folds_of_rows, folds_of_units, held_out_counts
 
 
 def choose(
@@ -85,7 +79,7 @@ def choose(
                 f"The rows are all {'positive' if study.ranking().totals[0] else 'negative'}, so "
                 "no threshold is better than another. Include rows of both classes."
             )
-        return _choose(study, goal, settings)[0]
+        return Tuning(study, goal, settings).run().cut
 
 
 def _check_choosable(study: Study) -> None:
@@ -100,94 +94,6 @@ def _check_choosable(study: Study) -> None:
         )
 
 
-def _choose(study: Study, goal: Goal, settings: Settings) -> tuple[Cut, Counts | None]:
-    """The cut, and the counts that cross-fitting expects of it."""
-    ranking = study.ranking()
-    searched = _cost_ranking(study, goal) if goal.per_row_costs else ranking
-    observed = observed_regions(ranking, goal)
-    certifier = Certifier(study, goal) if goal.certifies else None
-    regions = observed if certifier is None else [*observed, *certifier.regions()]
-
-    def cut_at(point: Point, goal: Goal) -> Cut:
-        decision = Decision(threshold=threshold_of(ranking, point))
-        cost = float(goal.cost(point.counts)) if goal.objective == "cost" else None
-        return Cut.of(report_on(study, decision, "given", settings), goal, cost=cost)
-
-    point = _best(searched, goal, regions)
-    if point is None:
-        plain = dataclasses.replace(goal, confidence=None)
-        guess = _best(searched, plain, observed) if certifier else None
-        shortfall = Shortfall(best_guess=guess and cut_at(guess, plain))
-        if certifier:
-            growth = certifier.growth_needed() if guess else None
-            shortfall = shortfall._replace(
-                certifiable=tuple(map(str, certifier.certifiable())),
-                more_rows=growth and roughly((growth - 1) * study.layout.rows),
-            )
-        default = report_on(study, Decision(threshold=ranking.top.item()), "given", settings)
-        return Cut.none(
-            default, goal, shortfall, thinned=bool(certifier and certifier.thinned)
-        ), None
-
-    cut = dataclasses.replace(cut_at(point, goal), thinned=bool(certifier and certifier.thinned))
-    if goal.metric is None and goal.objective != "cost":
-        return cut, None
-    assert cut.report is not None
-    thin = (
-        cut.report.outlines[study.layout.classes[1]] if searched is ranking else outline(searched)
-    )
-    held_out = held_out_counts(
-        _folds(study, goal, thin.tally), thin.tally.score, goal.to_maximise(), regions
-    )
-    expected = float((goal.metric.formula if goal.metric else goal.cost)(held_out))
-    return dataclasses.replace(cut, expected={goal.objective: expected}, searched=thin), held_out
-
-
-def _best(ranking: Ranking, goal: Goal, regions: Sequence[Region]) -> Point | None:
-    if not ranking.totals[0] and not goal.require and not goal.per_row_costs:
-        # A label that no row has: every flag would be a false alarm.
-        return best_point(ranking, lambda counts: -counts.fp, may_flag_nothing=True)
-    if goal.objective == "knee":
-        return knee(ranking)
-    # On new rows a lower threshold always finds more, so go as low as a guarantee or budget lets.
-    # Without either, of two thresholds that tie on one kind of error take the one better on the other.
-    by_limit = goal.certifies or not goal.require
-    ties_go_low = goal.objective == ("most_recall" if by_limit else "fewest_false_alarms")
-    may_flag_nothing = goal.objective != "break_even" and not goal.require
-    return best_point(
-        ranking,
-        goal.to_maximise(),
-        regions,
-        may_flag_nothing=may_flag_nothing,
-        ties_go_low=ties_go_low,
-    )
-
-
-def _stakes(rows: Rows, goal: Goal) -> Floats | None:
-    """What each row weighs in the objective: with per-row costs, what getting it wrong costs."""
-    if not goal.per_row_costs:
-        return rows.weight
-    missed: Any = rows.amounts.get("cost_fn", goal.cost_fn)
-    alarm: Any = rows.amounts.get("cost_fp", goal.cost_fp)
-    costs = np.where(rows.truth, missed, alarm)
-    return costs if rows.weight is None else costs * rows.weight
-
-
-def _cost_ranking(study: Study, goal: Goal) -> Ranking:
-    def tally(rows: Rows) -> Tally:
-        return Tally.of(rows.truth, score_of(rows), _stakes(rows, goal), keep_weightless=True)
-
-    assert isinstance(study, RowStudy)
-    return Ranking.of(study.parts.map(tally))
-
-
-def _folds(study: Study, goal: Goal, thin: Tally) -> Floats:
-    rows = study.whole
-    if rows is None or rows.unit is None:
-        return folds_of_rows(thin)
-    return folds_of_units(thin.score, rows.truth, score_of(rows), _stakes(rows, goal), rows.unit)
-
-
 def _choose_per_label(study: Study, goal: Goal, settings: Settings) -> Cut:
     layout, rows = study.layout, study.rows()
     cuts, held_out = {}, []
@@ -197,7 +103,7 @@ def _choose_per_label(study: Study, goal: Goal, settings: Settings) -> Cut:
             layout, task="binary", classes=(f"not {label}", label), positive_rows=int(truth.sum())
         )
         label_study = RowStudy(Dataset(binary, InMemory([own]), own))
-        cuts[label], counts = _choose(label_study, goal, settings)
+        cuts[label], counts = Tuning(label_study, goal, settings).run()
         held_out.append(counts)
 
     thresholds: Any = tuple(cut.threshold for cut in cuts.values())

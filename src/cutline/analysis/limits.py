@@ -41,6 +41,7 @@ class Certifier:
     def __init__(self, study: Study, goal: Goal) -> None:
         assert goal.confidence is not None
         self._ranking = ranking = study.ranking()
+        self._rows = study.layout.rows
         self._risk = (1 - goal.confidence) / len(goal.require)
         self._samples = {wanted: _sample(study, wanted.metric) for wanted in goal.requirements}
         self._budget = [] if goal.budget is None else [region_where(ranking, goal.within_budget)]
@@ -61,8 +62,8 @@ class Certifier:
                 found.append(weaker)
         return found
 
-    def growth_needed(self) -> float | None:
-        """How many times as many rows, all just like these, would certify the goal."""
+    def more_rows_needed(self) -> int | None:
+        """Roughly how many more rows, all just like these, would certify the goal."""
         thin = {wanted: outline(sample.ranking).tally for wanted, sample in self._samples.items()}
 
         def enough(growth: float) -> bool:
@@ -73,7 +74,7 @@ class Certifier:
             return self._leave_a_threshold(self._ranking, [*self._budget, *self.regions(grown)])
 
         index = bisect.bisect_left(_GROWTHS.tolist(), True, key=enough)
-        return float(_GROWTHS[index]) if index < len(_GROWTHS) else None
+        return _roughly((_GROWTHS[index] - 1) * self._rows) if index < len(_GROWTHS) else None
 
     def _strongest(
         self, wanted: Requirement, sample: Sample, fixed: Sequence[Region]
@@ -125,7 +126,7 @@ def _grown(sample: Sample, tally: Tally, growth: float) -> Sample:
     return Sample(Ranking.of(grown), negatives_kept=sample.negatives_kept)
 
 
-def roughly(count: float) -> int:
+def _roughly(count: float) -> int:
     """Rounded up to two significant digits."""
     step = 10 ** max(math.floor(math.log10(max(count, 1))) - 1, 0)
     return int(math.ceil(count / step) * step)

@@ -100,8 +100,7 @@ class Counted:
 
 def right_answers(truth: Array, answers: Array) -> Array:
     """Which entries are right: in a multilabel task, right on every label."""
-    right: Array = np.atleast_2d(truth == answers).all(axis=0)
-    return right
+    return np.asarray(np.atleast_2d(truth == answers).all(axis=0))
 
 
 def is_area(name: str) -> bool:

@@ -52,8 +52,9 @@ def curve_relation(study: RowStudy, baseline: int, candidate: int) -> Curves | N
     differs = np.flatnonzero(np.abs(new - old) > ROUNDING)
     ahead = (new > old)[differs]
     crossings = _RECALLS[differs[1:][ahead[1:] != ahead[:-1]] - 1]
-    leader = None if not len(ahead) else "candidate" if ahead[0] else "baseline"
-    return Curves(leader, tuple(crossings.tolist()))
+    if not len(differs):
+        return Curves(None, ())
+    return Curves("candidate" if ahead[0] else "baseline", tuple(crossings.tolist()))
 
 
 def _both_scored(study: RowStudy, *models: int) -> bool:

@@ -4,6 +4,7 @@ import dataclasses
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,9 +51,10 @@ def models_to_compare(files: Sequence[str], source: Source) -> list[Model]:
     by_column = len(files) == 1 or (len(columns) == len(files) and not _by_class(columns))
     if not by_column:
         return [Model([file], source) for file in files]
+    own: list[dict[str, Any]] = [{role: [column]} for column in columns]
     return [
-        Model([files[index % len(files)]], dataclasses.replace(source, **{role: [column]}))
-        for index, column in enumerate(columns)
+        Model([file], dataclasses.replace(source, **column))
+        for file, column in zip(cycle(files), own)
     ]
 
 

@@ -58,7 +58,8 @@ def evaluate(
         option(
             None,
             "NUMBER",
-            "Flag rows with at least this score. By default 0.5 for scores in [0, 1], and otherwise the best F1.",
+            "Flag rows with at least this score. By default 0.5 for scores in [0, 1], and "
+            "otherwise the best F1.",
         ),
     ] = None,
     cut: Annotated[Path | None, option(None, "FILE", "Recheck a saved cut on these rows.")] = None,
@@ -121,7 +122,8 @@ def choose(
         option(
             None,
             "NAME",
-            "What to optimise: f1 (the default), mcc, youden or another count metric; break_even; or knee.",
+            "What to optimise: f1 (the default), mcc, youden or another count metric; "
+            "break_even; or knee.",
         ),
     ] = None,
     beta: Beta = None,
@@ -207,7 +209,8 @@ def compare(
         option(
             None,
             "NAME",
-            "What the verdict and the gate go by. By default average_precision, or f1 given a threshold.",
+            "What the verdict and the gate go by. By default average_precision, or f1 given a "
+            "threshold.",
         ),
     ] = None,
     max_drop: Annotated[

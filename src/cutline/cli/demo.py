@@ -6,7 +6,7 @@ import cutline
 from cutline.analysis.views.wording import number
 from cutline.cli.options import Showing
 from cutline.cli.showing import check_outputs, print_document, show
-from cutline.render.document import Document, Table
+from cutline.render.document import Block, Document, Table
 from cutline.summaries.thresholds import threshold_text
 
 
@@ -31,7 +31,7 @@ def run(showing: Showing) -> None:
         rows.append([threshold_text(threshold), *map(str, report.matrix.ravel()), *values, best])
     header = ["Threshold", "TN", "FP", "FN", "TP", "Precision", "Recall", "F1", ""]
     chosen = cut.document()
-    blocks = [
+    blocks: list[Block] = [
         Table("", header, rows, "rrrrrrrrl", asides=1),
         chosen.headline,
         chosen.blocks[0],

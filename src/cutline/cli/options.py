@@ -48,7 +48,8 @@ class Source:
         option(
             COLUMNS,
             "COLUMN",
-            "The true class. Repeat it for multilabel 0/1 columns. Found by itself if it is y_true, label or target.",
+            "The true class. Repeat it for multilabel 0/1 columns. Found by itself if it is "
+            "y_true, label or target.",
         ),
     ] = None
     score: Annotated[
@@ -56,7 +57,8 @@ class Source:
         option(
             COLUMNS,
             "[CLASS=]COLUMN",
-            "The model's score. Repeat it for a score per class. Found by itself if it is y_score, score or probability.",
+            "The model's score. Repeat it for a score per class. Found by itself if it is "
+            "y_score, score or probability.",
         ),
     ] = None
     predicted: Annotated[
@@ -132,7 +134,8 @@ class Showing:
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter as options, and pass them back gathered."""
-    parameters, groups = [], {}
+    parameters: list[inspect.Parameter] = []
+    groups = {}
     for parameter in inspect.signature(command).parameters.values():
         if parameter.annotation in (Source, Running, Showing):
             fields = inspect.signature(parameter.annotation).parameters

@@ -34,7 +34,7 @@ METRICS = {metric.name: metric for metric in [
     Metric("recall", "Recall", formulas.recall,
            "positives that are flagged", _NO_POSITIVE),
     Metric("f1", "F1", formulas.f1,
-           "harmonic mean of precision and recall", _ALL_TRUE_NEGATIVES),
+           "harmonic mean of precision, recall", _ALL_TRUE_NEGATIVES),
     Metric("specificity", "Specificity", formulas.specificity,
            "negatives that are left alone", _NO_NEGATIVE),
     Metric("accuracy", "Accuracy", formulas.accuracy,
@@ -45,12 +45,12 @@ METRICS = {metric.name: metric for metric in [
            "correlation with the truth", "the truths or the predictions are all alike", lowest=-1),
     Metric("fpr", "False positive rate", formulas.false_positive_rate,
            "negatives that are flagged", _NO_NEGATIVE, higher_is_better=False),
-    Metric("npv", "Negative predictive value", formulas.negative_predictive_value,
+    Metric("npv", "NPV", formulas.negative_predictive_value,
            "unflagged rows that are negative", "every row is flagged"),
     Metric("jaccard", "Jaccard", formulas.jaccard,
-           "overlap of flagged and positive rows", _ALL_TRUE_NEGATIVES),
+           "overlap of flags and positives", _ALL_TRUE_NEGATIVES),
     Metric("youden", "Youden's J", formulas.youden,
-           "recall less the false positive rate", _ONE_CLASS, lowest=-1),
+           "recall + specificity - 1", _ONE_CLASS, lowest=-1),
 ]}
 # fmt: on
 

@@ -28,7 +28,7 @@ class Sides(NamedTuple):
             return self.negatives[0]
         if isinstance(self.positive, bool):
             return not self.positive
-        return {1: 0, 0: 1}.get(self.positive, f"not {self.positive}")  # type: ignore[call-overload,no-any-return]
+        return int(not self.positive) if self.positive in (0, 1) else f"not {self.positive}"
 
 
 def spelling(label: Label) -> Label:

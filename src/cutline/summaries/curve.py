@@ -150,8 +150,8 @@ def _joined_sides(first: Sides, second: Sides) -> Sides:
         return second
     if spelling(first.positive) != spelling(second.positive):
         raise InputError(
-            f"The curves have different positive classes: {listed([first.positive, second.positive])}. "
-            "Give each batch the same positive=."
+            f"The curves have different positive classes: {first.positive!r} and "
+            f"{second.positive!r}. Give each batch the same positive=."
         )
     labels = {*first.negatives, *first.positives, *second.negatives, *second.positives}
     joined = binary_sides(labels, first.positive, "The sum of the curves", partial=True)

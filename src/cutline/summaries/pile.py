@@ -28,7 +28,7 @@ class Pile(Generic[T]):
         return self._parts[0]
 
     def _with_small_ones_merged(self, parts: Sequence[T]) -> tuple[T, ...]:
-        """Leave alone each part that outweighs all the smaller ones, so rows are seldom re-merged."""
+        """Leave alone each part that outweighs all the smaller ones: rows are seldom re-merged."""
         parts = sorted(parts, key=self._size, reverse=True)
         rest = sum(map(self._size, parts))
         kept = 0

@@ -110,7 +110,7 @@ def precision_envelope(ranking: Ranking, recalls: Floats) -> Floats:
     def within(piece: Piece) -> Floats:
         counts = piece.counts()
         best_from = np.maximum.accumulate(precision(counts)[::-1])[::-1]
-        return np.append(best_from, 0.0)[recall(counts).searchsorted(recalls - ROUNDING)]
+        return np.append(best_from, 0.0).take(np.searchsorted(recall(counts), recalls - ROUNDING))
 
     envelope: Floats = np.max(ranking.fold(within), axis=0)
     return envelope

@@ -24,7 +24,7 @@ class Areas:
     optimism: Floats
     """How much of the average precision comes from each positive counting itself as a hit."""
     negatives_kept: Floats
-    """A negative's share of a positive's weight, turned round; at most 1."""
+    """What a positive weighs as a share of what a negative does; at most 1."""
 
     @classmethod
     def of(cls, ranking: Ranking, sizes: Floats | None = None) -> tuple[Self, list[Floats]]:
@@ -74,17 +74,21 @@ class Areas:
     def estimates(self, variances: Array | None, tail: float | None) -> dict[str, Estimates]:
         if variances is None or tail is None:
             return dict(zip(AREAS, map(Estimates.bare, self.values), strict=True))
-        found = {
-            name: score_interval(value, variance, self.size(name), tail, bias=self.bias(name))
-            for name, value, variance in zip(AREAS, self.values, variances, strict=True)
+        (precision, auc), (few, pairs) = self.values, map(self.size, AREAS)
+        bias = self.bias("average_precision")
+        for_precision = score_interval(precision, variances[0], few, tail, bias=bias)
+        # The top of the ranking may hold no sampled negative, though the population has some.
+        sampled = score_interval(precision, variances[0], few * self.negatives_kept, tail)
+        # One row seldom costs AUC all that it could, so its size counts double. The interval
+        # still leaves room for the rows that may have gone unseen.
+        for_auc = score_interval(auc, variances[1], 2 * pairs - 1, tail)
+        unseen = score_interval(auc, 0 * variances[1], pairs, tail)
+        return {
+            "average_precision": for_precision._replace(
+                low=np.fmin(for_precision.low, sampled.low)
+            ),
+            "roc_auc": for_auc.widened_to(unseen),
         }
-        if (self.negatives_kept < 1).any():
-            # The top of the ranking may hold no sampled negative, though the population has some.
-            name = "average_precision"
-            fewer = self.size(name) * self.negatives_kept
-            cautious = score_interval(self.values[0], variances[0], fewer, tail)
-            found[name] = found[name]._replace(low=np.fmin(found[name].low, cautious.low))
-        return found
 
 
 def area_estimates(ranking: Ranking, tail: float | None) -> dict[str, Estimates]:
@@ -102,7 +106,7 @@ def area_estimates(ranking: Ranking, tail: float | None) -> dict[str, Estimates]
 
 
 def _pulls(steps: formulas.Steps, precision: Floats) -> tuple[Floats, Floats]:
-    """How one more positive, and one more negative, above each score moves its share of the area."""
+    """How one more positive, or negative, above each score moves its share of the area."""
     exposure = steps.positives / (steps.tp + steps.fp)
     drag = exposure * precision
     return exposure - drag, drag

@@ -42,10 +42,10 @@ class Entries:
         cls, count: int, weight: Floats | None, unit: Ints | None, group: Ints | None, groups: int
     ) -> Self:
         ones = np.ones(count, np.int64)
-        amounts = (ones, ones) if weight is None else (weight, weight**2)
+        weights, squares = (ones, ones) if weight is None else (weight, weight**2)
         clusters = None if unit is None else Clusters.of(unit, group)
         group = np.zeros(count, np.intp) if group is None else group.astype(np.intp)
-        return cls(group, groups, ones, *amounts, clusters)
+        return cls(group, groups, ones, weights, squares, clusters)
 
     @classmethod
     def of_cells(cls, table: Crosstab, groups: int, cluster_group: Ints | None = None) -> Self:

@@ -25,6 +25,10 @@ class Estimates(NamedTuple):
         unknown = np.full(value.shape, np.nan)
         return cls(value, unknown, unknown, unknown)
 
+    def widened_to(self, other: "Estimates") -> Self:
+        """With an interval that covers the other's as well."""
+        return self._replace(low=np.fmin(self.low, other.low), high=np.fmax(self.high, other.high))
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -51,12 +55,8 @@ class Fit:
             return exact
         variance = self.entries.variance(self.influence())
         found = score_interval(self.value, variance, self.size, tail, self.lowest, self.bias)
-        if exact is None:
-            return found
         # Units can only take information away, whatever a few of them happen to suggest.
-        return found._replace(
-            low=np.fmin(found.low, exact.low), high=np.fmax(found.high, exact.high)
-        )
+        return found if exact is None else found.widened_to(exact)
 
 
 def small_sample_factor(size: Floats) -> Floats:

@@ -82,8 +82,8 @@ def paired_areas(rows: Parts[Columns], groups: int) -> dict[str, Paired]:
     """
 
     def entries_of(part: Columns) -> Entries:
-        columns = (part.get(name) for name in ("weight", "unit", "group"))
-        return Entries.of_rows(len(part["truth"]), *columns, groups)  # type: ignore[call-arg]
+        weight, unit, group = map(part.get, ("weight", "unit", "group"))
+        return Entries.of_rows(len(part["truth"]), weight, unit, group, groups)
 
     def by_other(part: Columns) -> Columns:
         return {name: part[name] for name in part if name != "other"} | {"score": part["other"]}
@@ -101,8 +101,8 @@ def paired_areas(rows: Parts[Columns], groups: int) -> dict[str, Paired]:
     candidate, rows = with_influence(rows.map(by_other), groups, sizes)
     variances = rows.map(variances_of).total()
     return {
-        name: Paired(*values, variance, baseline.size(name), from_counts=False)
-        for name, variance, *values in zip(
+        name: Paired(old, new, variance, baseline.size(name), from_counts=False)
+        for name, variance, old, new in zip(
             AREAS, variances, baseline.values, candidate.values, strict=True
         )
     }

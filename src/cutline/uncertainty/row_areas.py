@@ -109,10 +109,9 @@ def class_areas(
 def _micro_areas(entries: Entries, truths: Bools, scores: Array) -> dict[str, Fit]:
     """All the (row, class) pairs as one ranking, where a row's pairs move together."""
     classes = len(truths)
-    amounts = (entries.rows, entries.weight, entries.squares)
-    pairs = Entries(
-        np.tile(entries.group, classes), entries.groups, *(np.tile(a, classes) for a in amounts)
-    )
+    columns = (entries.group, entries.rows, entries.weight, entries.squares)
+    group, rows, weight, squares = (np.tile(column, classes) for column in columns)
+    pairs = Entries(group, entries.groups, rows, weight, squares)
     areas, influence = row_influence(pairs, truths.ravel(), scores.ravel())
     size = entries.size(truths.sum(axis=0))
     by_row = influence.reshape(len(AREAS), classes, -1).sum(axis=1)

@@ -1,5 +1,7 @@
 """Drawing independent, equally weighted rows from rows that have units or weights."""
 
+import zlib
+
 import numpy as np
 
 from cutline.kernels.ordering import falling_order
@@ -10,8 +12,8 @@ def independent_rows(score: Array, weight: Floats, unit: Ints | None) -> Ints:
     """At most one row from each unit, each row kept with a chance in proportion to its weight.
 
     This is rejection sampling: the rows kept are independent draws from the population, so a
-    guarantee that is exact for plain rows is exact for them. The draw is seeded, and follows the
-    scores' order so that the order of the rows does not matter.
+    guarantee that is exact for plain rows is exact for them. The draw follows the scores' order,
+    so the order of the rows does not matter.
     """
     order = falling_order(score)
     order = order[weight[order] > 0]
@@ -22,6 +24,8 @@ def independent_rows(score: Array, weight: Floats, unit: Ints | None) -> Ints:
         order, starts = order[by_unit], np.flatnonzero(np.diff(inverse[by_unit], prepend=-1))
     running = np.append(0, weight[order].cumsum())
     totals = np.diff(running[starts], append=running[-1])
-    draws = np.random.default_rng(0).random(len(starts)) * totals.max(initial=0)
+    # Seeded by the scores: one fixed seed would favour the same ranks in every test set.
+    random = np.random.default_rng(zlib.crc32(score[order].astype(np.float32).tobytes()))
+    draws = random.random(len(starts)) * totals.max(initial=0)
     kept = draws < totals
-    return order[running.searchsorted(running[starts[kept]] + draws[kept], side="right") - 1]
+    return order.take(np.searchsorted(running, running[starts[kept]] + draws[kept], "right") - 1)

@@ -44,7 +44,7 @@ class Shortfall(NamedTuple):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Cut(Result):
-    """Where to cut: rows with `score >= threshold` are flagged. `cut["recall"]` is an `Estimate`."""
+    """Rows with `score >= threshold` are flagged. `cut["recall"]` is an `Estimate`."""
 
     threshold: Any
     """A number, one for each label in a multilabel task, or None if none qualifies."""

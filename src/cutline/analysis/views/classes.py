@@ -106,7 +106,8 @@ def _confusions(report: Report) -> Block:
 
 def _coverage(report: Report) -> Iterator[str]:
     """Which classes each average covers."""
-    yield f"Averages cover the {counted(len(report.classes), *_nouns(report))} ever true or predicted."
+    covered = counted(len(report.classes), *_nouns(report))
+    yield f"Averages cover the {covered} ever true or predicted."
     for name in next(iter(report.classes.values()), ()):
         undefined = {
             x: found[name] for x, found in report.classes.items() if math.isnan(found[name].value)

@@ -66,20 +66,24 @@ def verdict(comparison: Comparison, candidate: Candidate) -> str:
         else f"{title} is undefined for one of them"
     )
     if not (found.low > 0 or found.high < 0):
-        return f"Can't tell from these rows whether {candidate.name} or {context.name} is better: {evidence}."
+        return (
+            f"Can't tell from these rows whether {candidate.name} or {context.name} is better: "
+            f"{evidence}."
+        )
     better = (found.value > 0) == higher_is_better(metric)
     return f"{candidate.name} is {'better' if better else 'worse'} than {context.name}: {evidence}."
 
 
 def charts(comparison: Comparison) -> dict[str, Chart]:
-    context, found = comparison.context, {}
+    context = comparison.context
+    found: dict[str, Chart] = {}
     scored = [r for r in _reports(comparison) if r.counts is not None and r.outlines]
     if sweeps := [pictures.sweep_of(report, report.context.name) for report in scored]:
         found = {"pr": PrecisionRecallChart(sweeps), "roc": RocChart(sweeps)}
     for index, candidate in enumerate(comparison.candidates):
         suffix = f":{candidate.name}" if index else ""
         found |= {kind + suffix: chart for kind, chart in _dot_charts(context, candidate)}
-    return dict(found)
+    return found
 
 
 def sliders(comparison: Comparison, commands: Sequence[str]) -> list[Slider]:
@@ -160,11 +164,15 @@ def _gate_headline(context: Context, gate: Gate) -> str:
         return joined("overall" if by is None else f"for {by} = {name}" for by, name in places)
 
     title = in_a_sentence(title_of(gate.metric, context))
-    drop = f"{title} {'dropped' if higher_is_better(gate.metric) else 'rose'} by more than {gate.max_drop:g}"
+    worsened = "dropped" if higher_is_better(gate.metric) else "rose"
+    drop = f"{title} {worsened} by more than {gate.max_drop:g}"
     if gate.failed:
         return f"The gate fails: {drop} {named(gate.failed)}."
     if gate.undecided:
-        return f"The gate is inconclusive: there are too few rows to tell whether {drop} {named(gate.undecided)}."
+        return (
+            f"The gate is inconclusive: there are too few rows to tell whether {drop} "
+            f"{named(gate.undecided)}."
+        )
     where = ", overall and in every slice" if context.layout.slices else ""
     return f"The gate passes: these rows rule out that {drop}{where}."
 
@@ -172,7 +180,7 @@ def _gate_headline(context: Context, gate: Gate) -> str:
 def _dot_charts(context: Context, candidate: Candidate) -> Iterator[tuple[str, Chart]]:
     axis, metric = f"{candidate.name} less {context.name}", context.metric or ""
     titled = {title_of(name, context): each for name, each in candidate.overall.differences.items()}
-    dots, title = pictures.dots(titled, titled.get, len(titled), "Differences")  # type: ignore[arg-type]
+    dots, title = pictures.dots(titled, titled.__getitem__, len(titled), "Differences")
     yield "differences", DotChart(dots, axis, title, Guide(0))
 
     gate = candidate.gate

@@ -113,17 +113,23 @@ def _assurances(cut: Cut) -> Iterator[str]:
             f"{joined(goal.require)} on new rows from the same population."
         )
     elif goal.require:
-        yield "Not certified: on new rows, a threshold that only just qualifies misses half the time."
+        yield (
+            "Not certified: on new rows, a threshold that only just qualifies misses half the time."
+        )
     if cut.cost is not None and cut.counts is not None:
         share = (cut.counts.tp + cut.counts.fp) / sum(cut.counts)
         expected = (
             f" Expect about {amount(cut.expected['cost'])} on as many new rows (cross-fitted)."
         )
-        yield f"It flags {percent(share)} of the rows, at a total cost of {amount(cut.cost)}.{expected}"
+        yield (
+            f"It flags {percent(share)} of the rows, at a total cost of "
+            f"{amount(cut.cost)}.{expected}"
+        )
     elif cut.report is not None:
         for name, value in cut.expected.items():
             yield (
-                f"{title_of(name, cut.report.context)} is {number(cut[name].value)} on the rows it was "
+                f"{title_of(name, cut.report.context)} is {number(cut[name].value)} on the rows "
+                "it was "
                 f"tuned on. Expect about {number(value)} on new rows (cross-fitted)."
             )
 
@@ -131,9 +137,15 @@ def _assurances(cut: Cut) -> Iterator[str]:
 def _refusal(cut: Cut) -> str:
     goal = cut.goal
     if goal.objective == "knee":
-        return "No threshold: this PR curve has no sharp knee. Choose by a metric, a requirement or costs."
+        return (
+            "No threshold: this PR curve has no sharp knee. Choose by a metric, a requirement or "
+            "costs."
+        )
     if goal.certifies:
-        return f"No threshold: these rows cannot certify {_limits(goal)} at {level(goal.confidence)} confidence."
+        return (
+            f"No threshold: these rows cannot certify {_limits(goal)} at {level(goal.confidence)} "
+            "confidence."
+        )
     return f"No threshold gives {_limits(goal) or aim(goal)} on these rows."
 
 
@@ -199,7 +211,10 @@ def _saved(cut: Cut) -> Document:
     title = f"A saved cut, chosen on {counted(cut.rows, 'row')}"
     if cut.labels:
         return _per_label(cut, title, [])
-    headline = f"Flag {cut.positive!r} from a score of {threshold_text(cut.threshold)} up, for {aim(cut.goal)}."
+    headline = (
+        f"Flag {cut.positive!r} from a score of {threshold_text(cut.threshold)} up, for "
+        f"{aim(cut.goal)}."
+    )
     rows = [[name, str(estimate)] for name, estimate in cut.metrics.items()]
     return Document(
         title, headline, [*_assurances(cut), table("", ["Metric", "Value"], rows, "ll")]

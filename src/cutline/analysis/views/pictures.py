@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -24,11 +25,9 @@ _MOST_DOTS = 40
 _PYTHON_CALL = "cutline.evaluate(predictions, threshold={})"
 
 
-def bare_sweep(outline: Outline, name: str = "", **marks: object) -> charts.Sweep:
-    tally = outline.tally
-    return charts.Sweep(
-        tally.score, tally.positives.cumsum(), tally.negatives.cumsum(), name, **marks
-    )  # type: ignore[arg-type]
+def bare_sweep(outline: Outline, name: str = "", **marks: Any) -> charts.Sweep:
+    score, positives, negatives, *_ = outline.tally
+    return charts.Sweep(score, positives.cumsum(), negatives.cumsum(), name, **marks)
 
 
 def areas_of(metrics: Mapping[str, Estimate]) -> dict[str, float]:

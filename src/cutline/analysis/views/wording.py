@@ -1,6 +1,7 @@
 """Numbers, names and tables as every view shows them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from cutline.analysis.results.base import Context
@@ -114,27 +115,33 @@ def matrix_of(report: Report) -> Matrix:
 
 
 def metric_table(metrics: Mapping[str, Estimate], context: Context) -> Table:
-    rows = [
-        [
-            title_of(name, context),
-            number(found.value),
-            interval(found),
-            found.reason or _meaning(name, context),
-        ]
-        for name, found in metrics.items()
-    ]
-    return table("", ["Metric", "Value", interval_heading(context), ""], rows, "lrrl", asides=1)
+    rows, undefined = [], defaultdict(list)
+    for name, found in metrics.items():
+        title = title_of(name, context)
+        rows.append([title, number(found.value), interval(found), _meaning(name, context)])
+        if found.reason:
+            undefined[found.reason].append(title)
+    why = " ".join(
+        f"{joined(titles)}: undefined, as {reason}." for reason, titles in undefined.items()
+    )
+    header = ["Metric", "Value", interval_heading(context), ""]
+    return table("", header, rows, "lrrl", caption=why, asides=1)
 
 
 def table(
-    title: str, header: Sequence[str], rows: Sequence[Sequence[str]], align: str, **more: object
+    title: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    align: str,
+    *,
+    caption: str = "",
+    asides: int = 0,
 ) -> Table:
     """A table without the columns that have neither a heading nor a cell."""
     used = [index for index, column in enumerate(zip(header, *rows, strict=True)) if any(column)]
-    if used[-1] < len(header) - 1:
-        more.pop("asides", None)
+    asides = sum(index >= len(header) - asides for index in used)
     header, *rows = ([row[index] for index in used] for row in (header, *rows))
-    return Table(title, header, rows, "".join(align[index] for index in used), **more)  # type: ignore[arg-type]
+    return Table(title, header, rows, "".join(align[index] for index in used), caption, asides)
 
 
 def worst_of(total: int, nouns: str) -> str:

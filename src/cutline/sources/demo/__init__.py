@@ -1,7 +1,8 @@
 """Scores to try cutline on: is a handwritten digit a nine?
 
 The digits are from "Optical Recognition of Handwritten Digits" by E. Alpaydin and C. Kaynak (1998),
-UCI Machine Learning Repository, CC BY 4.0, as bundled with scikit-learn. `make_digits.py` scores them.
+UCI Machine Learning Repository, CC BY 4.0, as bundled with scikit-learn.
+`make_digits.py` scores them.
 """
 
 from pathlib import Path

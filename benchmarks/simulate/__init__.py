@@ -1,0 +1,1 @@
+"""Simulations against known population values: `python -m benchmarks.simulate`."""
