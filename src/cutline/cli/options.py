@@ -23,7 +23,8 @@ Files = Annotated[
     list[str],
     typer.Argument(
         metavar="FILE...",
-        help="CSV, TSV, gzip, Parquet, JSON Lines or xlsx; a folder; a pattern; or - for standard input.",
+        help="CSV, TSV, gzip, Parquet, JSON Lines or xlsx; a folder; a pattern; or - for "
+        "standard input.",
     ),
 ]
 By = Annotated[list[str] | None, option(None, "COLUMN", "Slice by this column. May be repeated.")]

@@ -28,4 +28,5 @@ def independent_rows(score: Array, weight: Floats, unit: Ints | None) -> Ints:
     random = np.random.default_rng(zlib.crc32(score[order].astype(np.float32).tobytes()))
     draws = random.random(len(starts)) * totals.max(initial=0)
     kept = draws < totals
-    return order.take(np.searchsorted(running, running[starts[kept]] + draws[kept], "right") - 1)
+    chosen: Ints = running.searchsorted(running[starts[kept]] + draws[kept], side="right") - 1
+    return order[chosen]

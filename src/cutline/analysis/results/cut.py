@@ -51,6 +51,7 @@ class Cut(Result):
     positive: Label | None
     goal: Goal
     rows: int
+    dropped: int = 0
     counts: Counts | None = None
     metrics: Mapping[str, Estimate] = field(default_factory=dict, compare=False)
     cost: float | None = None
@@ -71,15 +72,16 @@ class Cut(Result):
         shared = {
             name: getattr(report, name) for name in ("threshold", "positive", "rows", "counts")
         }
+        shared["dropped"] = report.context.layout.dropped
         return cls(goal=goal, metrics=report.metrics, cost=cost, report=report, **shared)
 
     @classmethod
-    def none(
-        cls, report: Report, goal: Goal, shortfall: Shortfall, *, thinned: bool = False
-    ) -> Self:
+    def none(cls, report: Report, goal: Goal, shortfall: Shortfall) -> Self:
         """No threshold qualifies. `report` is only for the rows' description and their curve."""
-        found = cls(threshold=None, positive=report.positive, goal=goal, rows=report.rows)
-        return dataclasses.replace(found, shortfall=shortfall, thinned=thinned, report=report)
+        found = cls.of(report, goal)
+        return dataclasses.replace(
+            found, threshold=None, counts=None, metrics={}, shortfall=shortfall
+        )
 
     @classmethod
     def load(cls, path: FilePath) -> "Cut":
@@ -133,6 +135,7 @@ class Cut(Result):
             "certified": self.certified,
             "thinned": self.thinned,
             "rows": self.rows,
+            "dropped": self.dropped,
             "counts": None if self.counts is None else self.counts._asdict(),
             "metrics": to_dicts(self.metrics),
             "cost": self.cost,
@@ -142,8 +145,6 @@ class Cut(Result):
             found["labels"] = [cut.to_dict() for cut in self.labels.values()]
         if self.shortfall is not None:
             found["shortfall"] = self.shortfall.to_dict()
-        if self.report is not None:
-            found["dropped"] = self.report.context.layout.dropped
         return found
 
     def _columns(self, scores: Any) -> list[Any]:

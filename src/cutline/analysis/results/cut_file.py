@@ -64,6 +64,7 @@ def _cut(stored: dict[str, Any]) -> Cut:
         positive=stored["positive"],
         goal=Goal(**goal),
         rows=_typed(stored["rows"], int),
+        dropped=_typed(stored["dropped"], int),
         counts=None
         if labels
         else Counts(*(_number(stored["counts"][cell]) for cell in Counts._fields)),

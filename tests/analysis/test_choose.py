@@ -1,0 +1,216 @@
+"""Choosing a threshold, against trying every one."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from cutline import Counts, Curve, InputError, Predictions, choose
+from cutline.formulas.registry import METRICS
+from cutline.summaries import ranking
+from tests.examples import counts_of, scored_rows
+
+
+@pytest.fixture(autouse=True, params=[16, 1 << 15], ids=["many pieces", "one piece"])
+def piece_size(request, monkeypatch):
+    monkeypatch.setattr(ranking, "_PIECE", request.param)
+
+
+def every_cut(truth, score, weight=1):
+    """The counts from flagging nothing down to flagging everything."""
+    thresholds = [np.inf, *np.unique(score)[::-1]]
+    return Counts(*np.array([counts_of(truth, score >= t, weight) for t in thresholds]).T)
+
+
+@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_optimum_of_every_metric_is_exact(name, seed):
+    truth, score = scored_rows(90, seed, decimals=1)
+    weight = np.random.default_rng(seed).integers(0, 4, 90) if seed else np.ones(90)
+    cut = choose(Predictions(truth=truth, score=score, weight=weight if seed else None), name)
+    best = np.nanmax if METRICS[name].higher_is_better else np.nanmin
+    assert cut[name].value == pytest.approx(
+        best(METRICS[name].formula(every_cut(truth, score, weight)))
+    )
+    assert cut.counts == counts_of(truth, cut.apply(score), weight)
+
+
+def test_f_beta_and_the_point_where_precision_equals_recall():
+    truth, score = scored_rows()
+    tp, fp, fn, _ = every_cut(truth, score)
+    rows = Predictions(truth=truth, score=score)
+    assert choose(rows, beta=2)["fbeta"].value == pytest.approx(
+        max(5 * tp / (5 * tp + 4 * fn + fp))
+    )
+    even = choose(rows, "break_even")
+    assert even["precision"].value == even["recall"].value > 0.5
+
+
+def test_a_knee_is_reported_only_where_there_is_a_cliff():
+    truth = np.r_[np.ones(60, bool), np.arange(2000) % 50 == 49]
+    assert choose(Curve(truth=truth, score=-np.arange(2060)), "knee").counts[:2] == (60, 0)
+    truth, score = scored_rows(3000)
+    smooth = choose(Curve(truth=truth, score=score), "knee")
+    assert smooth.threshold is None
+    assert "no sharp knee" in str(smooth)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_requirements_taken_at_face_value(seed):
+    truth, score = scored_rows(150, seed, decimals=1)
+    tp, fp, fn, tn = every_cut(truth, score)
+
+    def counts(require):
+        return choose(Curve(truth=truth, score=score), require=require, confidence=None).counts
+
+    assert counts("precision >= 0.8").tp == tp[tp >= 0.8 * (tp + fp) - 1e-9].max()
+    assert counts("recall >= 90%").fp == fp[tp >= 0.9 * (tp + fn) - 1e-9].min()
+    assert counts("fpr <= 0.1") == counts("specificity >= 0.9")
+    assert counts("fpr <= 0.1").tp == tp[fp <= 0.1 * (fp + tn) + 1e-9].max()
+    assert counts(["precision >= 0.99", "recall >= 0.99"]) is None
+
+
+@pytest.mark.parametrize("confidence", [0.9, 0.99])
+def test_recall_and_fpr_are_certified_by_order_statistics(confidence):
+    truth, score = scored_rows(900)
+
+    def errors_allowed(rows, rate):
+        return (stats.binom.cdf(np.arange(rows), rows, rate) <= 1 - confidence).sum() - 1
+
+    rows = Predictions(truth=truth, score=score)
+    cut = choose(rows, require="recall >= 0.9", confidence=confidence)
+    assert cut.certified
+    assert cut.counts.fn == errors_allowed(truth.sum(), 0.1)
+    assert choose(rows, require="fpr <= 0.05", confidence=confidence).counts.fp == errors_allowed(
+        (~truth).sum(), 0.05
+    )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_precision_is_certified_by_fixed_sequences(seed):
+    truth, score = scored_rows(500, seed, prevalence=0.5, gap=2, decimals=[None, 1][seed % 2])
+    tp, fp, _, _ = (cell[1:] for cell in every_cut(truth, score))
+    rank, p_value = tp + fp, stats.binom.sf(tp - 1, tp + fp, 0.9)
+    deepest, level = None, 0
+    for start, share in zip(38 * 2 ** np.arange(4), [0.4, 0.15, 0.15, 0.1], strict=True):
+        level += 0.05 * share
+        for block in np.flatnonzero((rank >= start) & (rank < 2 * start)):
+            if p_value[block] > level:
+                level = 0
+                break
+            deepest = (tp[block], fp[block])
+    counts = choose(Curve(truth=truth, score=score), require="precision >= 0.9").counts
+    assert (counts and counts[:2]) == deepest
+
+
+@pytest.mark.parametrize(
+    ("require", "positives", "negatives"),
+    [("precision >= 0.9", 38, 50), ("recall >= 0.95", 59, 50), ("fpr <= 0.01", 50, 299)],
+)
+def test_the_fewest_rows_that_can_certify(require, positives, negatives):
+    def cut(positives, negatives):
+        truth = np.arange(positives + negatives) < positives
+        return choose(Curve(truth=truth, score=-np.arange(len(truth))), require=require)
+
+    assert cut(positives, negatives).certified
+    assert not cut(positives - 1, negatives - 1).certified
+
+
+def test_a_refusal_says_what_would_work():
+    truth = np.arange(100) < 20
+    rows = Predictions(truth=truth, score=-np.arange(100))
+    cut = choose(rows, require="recall >= 0.95")
+    certifiable, more_rows, guess = cut.shortfall
+    assert (cut.threshold, cut.to_dict()["threshold"]) == (None, None)
+    assert certifiable == ("recall >= 0.86",)
+    assert choose(rows, require=certifiable).certified
+    assert more_rows == pytest.approx(5 * (59 - 20), abs=10)
+    assert (guess.certified, guess.counts.tp) == (False, 20)
+    assert "Uncertified best guess" in str(cut)
+    with pytest.raises(InputError, match="no threshold"):
+        cut.apply([0.5])
+
+
+def test_sampling_raises_the_bar_for_precision():
+    truth, score = scored_rows(4000, prevalence=0.5, gap=3)
+    sampled = choose(
+        Predictions(truth=truth, score=score, negatives_kept=0.1), require="precision >= 0.5"
+    )
+    plain = choose(Predictions(truth=truth, score=score), require=f"precision >= {0.5 / 0.55}")
+    assert sampled.threshold == plain.threshold is not None
+
+
+def test_weights_are_certified_from_rows_and_refused_in_a_summary():
+    truth, score = scored_rows(2000)
+    weight = np.random.default_rng(0).uniform(1, 2, 2000)
+    cuts = [
+        choose(Predictions(truth=truth, score=score, weight=weight * k), require="recall >= 0.8")
+        for k in (1, 64)
+    ]
+    assert cuts[0].thinned
+    assert cuts[0].threshold == cuts[1].threshold
+    with pytest.raises(InputError, match="no-guarantee"):
+        choose(Curve(truth=truth, score=score, weight=weight), require="recall >= 0.8")
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("budget", [None, 25])
+def test_the_least_cost_with_an_amount_for_each_row(seed, budget):
+    truth, score = scored_rows(120, seed, decimals=1)
+    amount = np.random.default_rng(seed).choice([0.0, 3.0, 40.0], 120)
+    rows = Predictions({"label": truth, "score": score, "amount": amount})
+    cut = choose(rows, cost_fp=5, cost_fn="amount", budget=budget)
+    tp, fp, _, _ = every_cut(truth, score)
+    costs = 5 * fp + every_cut(truth, score, amount).fn
+    assert cut.cost == pytest.approx(costs[tp + fp <= (budget or 120)].min())
+    assert cut.cost == pytest.approx(5 * cut.counts.fp + amount[truth & ~cut.apply(score)].sum())
+
+
+@pytest.mark.parametrize(
+    ("budget", "flagged"), [(2, 0), (3, 3), (6, 3), (7, 7), (0.69, 3), ("70%", 7), (99, 10)]
+)
+def test_ties_never_push_a_budget_over(budget, flagged):
+    score = [9] * 3 + [5] * 4 + [1] * 3
+    cut = choose(Predictions(truth=[1, 0] * 5, score=score), budget=budget)
+    assert cut.apply(score).sum() == flagged
+
+
+def test_a_budget_counts_the_rows_of_the_population():
+    truth, score = scored_rows()
+    cut = choose(Predictions(truth=truth, score=score, negatives_kept=0.1), budget=100)
+    flagged = cut.apply(score)
+    assert 90 < (flagged & truth).sum() + 10 * (flagged & ~truth).sum() <= 100
+
+
+@pytest.mark.parametrize("declared", [{}, {"unit": np.arange(300) // 3}])
+def test_cross_fitting_sees_through_tuning_on_noise(declared):
+    def youden(seed):
+        truth, score = scored_rows(300, seed, gap=0)
+        cut = choose(Predictions(truth=truth, score=score, **declared), "youden", confidence=None)
+        return cut["youden"].value, cut.expected["youden"]
+
+    tuned, expected = np.mean([*map(youden, range(30))], axis=0)
+    assert tuned > 0.05
+    assert abs(expected) < 0.03
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metric": "roc_auc"}, "Use one of"),
+        ({"cost_fp": 1}, "give both"),
+        ({"cost_fp": -1, "cost_fn": 1}, "0 or more"),
+        ({"budget": 2.5}, "number of rows"),
+        ({"require": "f1 >= 0.5"}, "cannot be certified"),
+        ({"metric": "knee", "budget": 3}, "one fixed point"),
+    ],
+)
+def test_bad_goals(options, message):
+    with pytest.raises(InputError, match=message):
+        choose(Predictions(truth=[0, 1], score=[0, 1]), **options)
+
+
+def test_choosing_needs_scores_of_both_classes():
+    with pytest.raises(InputError, match="needs scores"):
+        choose(Predictions(truth=[0, 1], predicted=[0, 1]))
+    with pytest.raises(InputError, match="all negative"):
+        choose(Predictions(truth=[0, 0], score=[0, 1]))

@@ -1,0 +1,74 @@
+"""A cut as a file."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cutline import Cut, InputError, Predictions, choose, evaluate
+from tests.examples import scored_rows
+
+VERSION_1 = Path(__file__).with_name("fixtures") / "cut-v1.json"
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@pytest.mark.parametrize("goal", [{}, {"require": "recall >= 0.8"}, {"cost_fp": 1, "cost_fn": 3}])
+def test_a_loaded_cut_is_the_saved_one(tmp_path, dtype, goal):
+    truth, score = scored_rows()
+    score = score.astype(dtype)
+    cut = choose(
+        Predictions(truth=np.where(truth, "spam", "ham"), score=score, positive="spam"), **goal
+    )
+    cut.save(tmp_path / "cut.json")
+    loaded = Cut.load(tmp_path / "cut.json")
+    assert (loaded, loaded.metrics, loaded.expected) == (cut, cut.metrics, cut.expected)
+    assert loaded.apply(score).sum() == cut.counts.tp + cut.counts.fp
+    assert "'spam'" in str(loaded)
+
+
+def test_an_infinite_threshold_is_strict_json(tmp_path):
+    choose(Predictions(truth=[1, 0, 1], score=[-np.inf, 0, 1]), "recall").save(
+        tmp_path / "cut.json"
+    )
+    assert json.loads((tmp_path / "cut.json").read_text(), parse_constant=pytest.fail)
+    assert Cut.load(tmp_path / "cut.json").threshold == -np.inf
+
+
+def test_a_version_1_file_still_opens_whole():
+    cut, stored = Cut.load(VERSION_1), json.loads(VERSION_1.read_text())
+    assert (cut.threshold, cut.positive, cut.certified) == (0.5, "spam", True)
+    assert cut.apply([0.49, 0.5]).tolist() == [False, True]
+    assert {"format": "cutline.cut", "version": 1} | cut.to_dict() == stored
+
+
+def test_rechecking_takes_the_positive_class_and_the_promise_from_the_cut():
+    new = Predictions(truth=["spam", "ham"] * 30, score=[0.9, 0.6] * 30)
+    report = evaluate(new, threshold=Cut.load(VERSION_1))
+    assert (report.positive, report["precision"].value) == ("spam", 0.5)
+    assert [(check.requirement, check.status) for check in report.checks] == [
+        ("precision >= 0.9", "fail")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text[:100], "damaged"),
+        (lambda text: "", "damaged"),
+        (lambda text: "[]", "not a cut file"),
+        (lambda text: text.replace('"threshold": 0.5', '"threshold": "high"'), "damaged"),
+        (lambda text: text.replace('"threshold": 0.5', '"threshold": null'), "damaged"),
+        (lambda text: text.replace('"positive"', '"positif"'), "lacks 'positive'"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade cutline"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused(tmp_path, change, message):
+    (tmp_path / "cut.json").write_text(change(VERSION_1.read_text()))
+    with pytest.raises(InputError, match=message):
+        Cut.load(tmp_path / "cut.json")
+
+
+def test_a_missing_score_is_never_quietly_left_unflagged():
+    with pytest.raises(InputError, match="row 1"):
+        Cut.load(VERSION_1).apply([0.9, np.nan])

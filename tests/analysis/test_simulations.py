@@ -1,0 +1,49 @@
+"""A quick, seeded part of `python -m benchmarks.simulate`.
+
+With so few draws, each bar is the promised rate less about two standard errors.
+"""
+
+import pytest
+
+from benchmarks.simulate import comparisons, guarantees, intervals
+
+
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [
+        ("10 positives, AUC 0.9, 0.5% positive", 0.85),
+        ("30 positives, AUC 0.999, balanced", 0.9),
+        ("100 positives, 5 distinct scores", 0.9),
+        ("300 positives, 1:20 negatives kept", 0.9),
+        ("30 positives, weights", 0.9),
+        ("30 positive units", 0.9),
+        ("150 classes of 10 rows", 0.85),
+    ],
+)
+def test_intervals_cover(name, least):
+    assert min(intervals.coverage(intervals.SCENARIOS[name], draws=200).values()) >= least
+
+
+def test_the_auc_interval_is_not_needlessly_wide():
+    assert 1 <= intervals.width_against_delong(0.98, 0.05, draws=3) <= 1.15
+
+
+@pytest.mark.parametrize(
+    "name", ["AUC 0.98, 100 positives, balanced", "1:20 negatives kept", "Weights", "Units"]
+)
+def test_certified_thresholds_hold_where_plain_ones_do_not(name):
+    found = guarantees.outcomes(guarantees.SCENARIOS[name], draws=120)
+    assert found["certified"].missed <= 0.08 < 0.3 < found["empirical"].missed
+    assert found["certified"].recall > 0.6
+
+
+def test_cross_fitting_takes_the_flattery_out():
+    tuned, cross_fitted = guarantees.optimism(30, draws=150)
+    assert abs(cross_fitted) < 0.025 < tuned
+
+
+def test_the_gate_spares_equal_models_and_catches_a_real_drop():
+    equal = comparisons.GATES["Equal models, 300 slices of 1 to 30 positives"]
+    worse = comparisons.GATES["Recall down 15 points in one of 12 slices of 200 positives"]
+    assert comparisons.failure_rate(equal, draws=40) <= 0.05
+    assert comparisons.failure_rate(worse, draws=40) >= 0.8

@@ -1,0 +1,192 @@
+"""The command line, from typed words to output and exit status."""
+
+import csv
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cutline
+from cutline.cli import main
+from tests.examples import scored_rows
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    def json(self):
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command line in a folder with old.csv, new.csv in another order, and truth.csv."""
+    truth, score = scored_rows(1000, gap=2.5)
+    rows = pd.DataFrame(
+        {"id": [f"{n:04}" for n in range(1000)], "label": truth * 1, "score": score}
+    )
+    rows["country"] = np.array(["NA", "SE"])[np.arange(1000) % 2]
+    rows["worse"] = score - 2 * (truth & (rows["country"] == "NA"))
+    monkeypatch.chdir(tmp_path)
+    rows.to_csv("old.csv", index=False)
+    rows.assign(score=rows["worse"])[::-1].to_csv("new.csv", index=False)
+    rows[["id", "label"]].to_csv("truth.csv", index=False)
+    rows[["id", "score"]][::-1].to_csv("scores.csv", index=False)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", shlex.split(line))
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Run(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+def test_evaluate_prints_what_the_library_returns(run):
+    report = cutline.evaluate(cutline.Predictions("old.csv"), threshold=1.0, by="country", beta=2.0)
+    line = "cutline evaluate old.csv --threshold 1 --by country --beta 2"
+    assert run(line) == (0, f"{report}\n", "")
+    assert run(f"{line} --json").json() == report.to_dict()
+    assert run(f"{line} --markdown").out == f"{report.to_markdown()}\n"
+    assert set(report.slices["country"]) == {"NA", "SE"}
+
+
+def test_a_cut_goes_from_choose_through_a_file_to_evaluate(run):
+    cut = run("cutline choose old.csv --require 'precision>=0.9' -o cut.json --json").json()
+    for given in ("--cut cut.json", f"--threshold {cut['threshold']}"):
+        assert run(f"cutline evaluate old.csv {given} --json").json()["counts"] == cut["counts"]
+
+
+def test_an_uncertifiable_goal_exits_1_and_keeps_the_old_cut(run):
+    Path("cut.json").write_text("precious")
+    refused = run("cutline choose old.csv --require 'recall>=0.999' -o cut.json")
+    assert (refused.status, Path("cut.json").read_text()) == (1, "precious")
+    assert "Uncertified best guess" in refused.out
+    assert run("cutline choose old.csv --require 'recall>=0.999' --no-guarantee").status == 0
+
+
+@pytest.mark.parametrize(("target", "status"), [(0.8, 0), (0.99, 1)])
+def test_a_requirement_sets_the_exit_status(run, target, status):
+    assert (
+        run(f"cutline evaluate old.csv --threshold 1 --require recall>={target}").status == status
+    )
+
+
+def test_the_threshold_table(run):
+    assert run("cutline choose old.csv --table table.csv").status == 0
+    rows = list(csv.DictReader(Path("table.csv").read_text().splitlines()))
+    assert len(rows) == 1000
+    at = run(f"cutline evaluate old.csv --threshold {rows[400]['threshold']} --json").json()
+    assert at["counts"] == {cell: int(rows[400][cell]) for cell in ("tp", "fp", "fn", "tn")}
+
+
+def test_compare_takes_two_files_or_two_columns(run):
+    files = run("cutline compare old.csv new.csv --id id --threshold 1 --json").json()
+    columns = run("cutline compare old.csv --score score --score worse --threshold 1 --json").json()
+    assert files["differences"]["recall"] == pytest.approx(columns["differences"]["recall"])
+    assert files["differences"]["recall"]["high"] < 0
+
+
+@pytest.mark.parametrize(
+    ("models", "options", "verdict", "status"),
+    [
+        ("old.csv new.csv", "--max-drop 0.02", "fail", 1),
+        ("new.csv old.csv", "--max-drop 0.05", "pass", 0),
+        ("new.csv old.csv", "--max-drop 0.001", "inconclusive", 0),
+        ("new.csv old.csv", "--max-drop 0.001 --strict", "inconclusive", 1),
+    ],
+)
+def test_the_gate(run, models, options, verdict, status):
+    found = run(
+        f"cutline compare {models} --id id --threshold 1 --by country --metric recall "
+        f"{options} --json"
+    )
+    assert (found.json()["gate"]["status"], found.status) == (verdict, status)
+
+
+def test_the_truth_may_be_in_its_own_file(run):
+    joined = run("cutline evaluate scores.csv --truth-file truth.csv --id id --json").json()
+    assert joined["counts"] == run("cutline evaluate old.csv --json").json()["counts"]
+
+
+def test_scores_for_each_class_are_matched_by_name(run):
+    Path("pets.csv").write_text("label,dog,p_cat,bird\ncat,0,1,0\ndog,1,0,0\nbird,1,0,0.5\n")
+    found = run(
+        "cutline evaluate pets.csv --score cat=p_cat --score bird --score dog --json"
+    ).json()
+    assert (found["labels"], found["matrix"]) == (
+        ["bird", "cat", "dog"],
+        [[0, 0, 1], [0, 1, 0], [0, 0, 1]],
+    )
+
+
+def test_dropped_rows_are_reported_on_standard_error(run):
+    Path("gaps.csv").write_text("label,score\n1,0.9\n0,NA\n?,0.2\n0,0.1\n")
+    found = run("cutline evaluate gaps.csv --drop-missing --json")
+    assert (found.json()["rows"], found.json()["dropped"]) == (2, 2)
+    assert "Dropped 2 rows" in found.err
+    assert "line 4" in run("cutline evaluate gaps.csv").err
+
+
+@pytest.mark.parametrize(
+    "command", ["evaluate old.csv", "choose old.csv", "compare old.csv new.csv --id id"]
+)
+def test_pages_and_plots(run, command):
+    assert run(f"cutline {command} --html page.html --plot plot.png").status == 0
+    assert Path("plot.png").read_bytes().startswith(b"\x89PNG")
+    typed = re.search(
+        r"cutline evaluate old\.csv[^\"<]*--threshold [-\d.]+", Path("page.html").read_text()
+    )
+    assert run(typed[0]).status == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("evaluate absent.csv", "absent.csv"),
+        ("evaluate truth.csv", "'id', 'label'"),
+        ("evaluate old.csv --predicted score", "--score"),
+        ("evaluate old.csv --positive spam", "matches no label"),
+        ("evaluate old.csv --threshold high", "Give a number"),
+        ("evaluate old.csv --cut old.csv", "not a cut file"),
+        ("evaluate old.csv --table old.csv", "already an input"),
+        ("evaluate old.csv --plot plot.gif", ".png"),
+        ("evaluate old.csv --html nowhere/page.html", "no folder"),
+        ("evaluate old.csv --frobnicate", "No such option"),
+        ("compare old.csv", "only one model"),
+        ("compare old.csv new.csv", "--id"),
+        ("compare old.csv new.csv --strict", "--max-drop"),
+    ],
+)
+def test_bad_input_exits_2_with_a_message(run, words, message):
+    found = run(f"cutline {words}")
+    assert (found.status, found.out) == (2, "")
+    assert message in found.err
+
+
+@pytest.mark.parametrize("command", ["evaluate", "choose", "compare", "demo"])
+def test_help_has_examples(run, command):
+    assert run(f"cutline {command} --help").out.count(f"cutline {command}") >= 3
+
+
+def test_the_demo_and_standard_input_in_a_real_process():
+    def output(*words, **options):
+        command = [sys.executable, "-m", "cutline", *words]
+        return subprocess.run(command, capture_output=True, check=True, text=True, **options).stdout
+
+    assert ["-1", "402", "3", "8", "37"] in [
+        line.split()[:5] for line in output("demo").splitlines()
+    ]
+    piped = output(
+        "evaluate", "-", "--threshold", "0", "--json", input=cutline.demo_file().read_text()
+    )
+    assert json.loads(piped) == json.loads(output("demo", "--json"))
