@@ -214,3 +214,48 @@ def test_choosing_needs_scores_of_both_classes():
         choose(Predictions(truth=[0, 1], predicted=[0, 1]))
     with pytest.raises(InputError, match="all negative"):
         choose(Predictions(truth=[0, 0], score=[0, 1]))
+
+
+@pytest.mark.parametrize("goal", [{}, {"require": "precision >= 0.7"}])
+def test_row_order_is_irrelevant_with_units_weights_and_ties(goal):
+    truth, score = scored_rows(2000, decimals=1)
+    columns = {"truth": truth, "score": score, "unit": np.arange(2000) // 4, "weight": 1.0 + truth}
+    orders = (np.random.default_rng(seed).permutation(2000) for seed in range(3))
+    cuts = [
+        choose(Predictions(**{k: c[order] for k, c in columns.items()}), **goal) for order in orders
+    ]
+    assert cuts[0].threshold is not None
+    assert len({(cut.threshold, *cut.expected.values()) for cut in cuts}) == 1
+
+
+def test_the_scale_of_weights_does_not_break_a_tie():
+    truth, score = [1, 1, 0, 0, 0, 1, 0], np.arange(7.0)[::-1]
+    cuts = [
+        choose(
+            Predictions(truth=truth, score=score, weight=np.array([1, 1, 1, 1, 1, 3, 1]) * k),
+            "accuracy",
+        )
+        for k in (1, 0.1, 1e-6, 0.7)
+    ]
+    assert {cut.threshold for cut in cuts} == {5}
+
+
+def test_a_budget_is_not_lost_among_normalised_weights():
+    truth, score = scored_rows()
+    with pytest.raises(InputError, match="as a share"):
+        choose(Predictions(truth=truth, score=score, weight=np.full(200, 1 / 200)), budget=50)
+
+
+def test_a_threshold_for_bfloat16_scores_works_in_bfloat16():
+    cut = choose(Predictions(truth=[0, 1], score=np.float32([234 / 256, 235 / 256])))
+    assert round(cut.threshold * 256) == 235
+
+
+def test_precision_and_recall_do_not_break_even_at_zero():
+    rows = Predictions(truth=[0, 0, 1, 1, 1, 0, 0, 0, 0, 0], score=[0.9] * 2 + [0.5] * 7 + [0.1])
+    assert choose(rows, "break_even").counts.tp == 3
+
+
+@pytest.mark.parametrize("name", ["precision", "specificity", "fpr"])
+def test_of_equally_precise_thresholds_the_one_that_finds_more_wins(name):
+    assert choose(Curve(truth=[1, 1, 1, 0, 1], score=[5, 4, 3, 2, 1]), name).counts[:2] == (3, 0)

@@ -142,3 +142,10 @@ def test_many_classes_can_be_compared():
         assert comparison[name].value == pytest.approx(change)
         assert comparison[name].low > 0
     assert comparison.broken == 0
+
+
+def test_a_label_that_no_row_has_is_never_flagged_or_certified():
+    rows = Predictions(truth=[[1, 0], [0, 0]], score=[[0.9, 0.1], [0.3, 0.8]], classes=["a", "b"])
+    assert choose(rows).threshold == {"a": 0.6, "b": np.inf}
+    assert choose(rows, require="recall >= 0.5").threshold is None
+    assert evaluate(rows, threshold=[0.6, 0.9])["accuracy"].value == 1

@@ -121,3 +121,24 @@ def test_the_gate_knows_that_a_false_positive_rate_should_not_rise():
 def test_bad_comparisons(arguments, options, message):
     with pytest.raises(InputError, match=message):
         compare(*arguments, **options)
+
+
+def test_a_single_unit_can_show_nothing():
+    site = np.arange(600) // 50
+    comparison = compare(*models(NEW, OLD, unit=site), by={"site": site}, max_drop=0.02)
+    for part in comparison.slices["site"].values():
+        assert (part.status, part.differences["roc_auc"].p_value) == ("inconclusive", 1)
+
+
+def test_a_threshold_tuned_on_the_test_rows_decides_no_contest():
+    margins, probabilities = models(OLD, 1 / (1 + np.exp(-OLD)))
+    assert compare(margins, probabilities)["average_precision"].value == pytest.approx(0)
+    with pytest.raises(InputError, match="would flatter"):
+        compare(margins, probabilities, metric="f1")
+    with pytest.raises(InputError, match="would flatter"):
+        compare(*models(OLD, NEW), metric="recall", max_drop=0.02)
+
+
+def test_predicted_labels_are_judged_even_beside_good_scores():
+    old, new = (Predictions(truth=TRUTH, score=OLD, predicted=OLD >= cut) for cut in (0.7, 3))
+    assert compare(old, new, max_drop=0.02).gate.status == "fail"

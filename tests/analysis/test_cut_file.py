@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cutline import Cut, InputError, Predictions, choose, evaluate
+from cutline import Curve, Cut, InputError, Predictions, choose, evaluate
 from tests.examples import scored_rows
 
 VERSION_1 = Path(__file__).with_name("fixtures") / "cut-v1.json"
@@ -45,7 +45,7 @@ def test_a_version_1_file_still_opens_whole():
 def test_rechecking_takes_the_positive_class_and_the_promise_from_the_cut():
     new = Predictions(truth=["spam", "ham"] * 30, score=[0.9, 0.6] * 30)
     report = evaluate(new, threshold=Cut.load(VERSION_1))
-    assert (report.positive, report["precision"].value) == ("spam", 0.5)
+    assert (report.positive, report["precision"].value, report.passed) == ("spam", 0.5, False)
     assert [(check.requirement, check.status) for check in report.checks] == [
         ("precision >= 0.9", "fail")
     ]
@@ -72,3 +72,21 @@ def test_a_damaged_or_newer_file_is_refused(tmp_path, change, message):
 def test_a_missing_score_is_never_quietly_left_unflagged():
     with pytest.raises(InputError, match="row 1"):
         Cut.load(VERSION_1).apply([0.9, np.nan])
+
+
+def test_a_cut_remembers_how_its_rows_were_sampled(tmp_path):
+    truth, score = scored_rows()
+    sampled = Predictions(truth=truth, score=score, negatives_kept=0.05)
+    choose(sampled, beta=np.int64(2), confidence=np.float32(0.9)).save(tmp_path / "cut.json")
+    report = evaluate(
+        Predictions(truth=truth, score=score), threshold=Cut.load(tmp_path / "cut.json")
+    )
+    assert any("kept 0.05 of the negatives" in note for note in report.notes)
+
+
+def test_a_cut_for_another_class_is_refused():
+    with pytest.raises(InputError, match="the cut is for 'spam'"):
+        evaluate(
+            Curve(truth=["spam", "ham"], score=[1, 0], positive="ham"),
+            threshold=Cut.load(VERSION_1),
+        )

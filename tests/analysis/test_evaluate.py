@@ -168,6 +168,7 @@ def test_each_slice_is_the_report_on_its_rows(declared):
         own = country == name
         alone = report(TRUTH[own], SCORE[own], **{k: column[own] for k, column in declared.items()})
         assert part.rows == own.sum()
+        assert str(part).startswith(f"{own.sum()} rows, ")
         np.testing.assert_allclose(numbers_in(part.metrics), numbers_in(alone.metrics), 1e-6, 1e-7)
     f1 = [part["f1"].value for part in slices.values()]
     assert (len(f1), f1) == (4, sorted(f1))

@@ -29,15 +29,13 @@ def leaves(value, path=""):
         yield path, value
 
 
-def close_to(value, path):
-    # Cross-fitting deals rows into random folds, which fall differently in different batches.
-    tolerance = 0.02 if path.startswith("/expected") else 1e-9
-    return pytest.approx(value, rel=tolerance, abs=1e-12) if isinstance(value, float) else value
+def close_to(value):
+    return pytest.approx(value, rel=1e-9, abs=1e-12) if isinstance(value, float) else value
 
 
 def assert_same(result, expected):
     found, wanted = dict(leaves(result.to_dict())), dict(leaves(expected.to_dict()))
-    assert found == {path: close_to(value, path) for path, value in wanted.items()}
+    assert found == {path: close_to(value) for path, value in wanted.items()}
 
 
 def models_of(source):

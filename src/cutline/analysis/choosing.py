@@ -52,7 +52,8 @@ def choose(
             allow; where only recall is required, the fewest false alarms.
         cost_fp: What a false positive costs: a number, a column or an array.
         cost_fn: What a false negative costs. With both, the total cost is minimised.
-        budget: Flag at most this many rows (500), or this share of them (0.05 or "5%").
+        budget: Flag at most this many rows (500), or this share of them (0.05 or "5%"). With
+            weights or sampling these are rows of the population, and with many labels, per label.
         confidence: How sure it must be that the requirements hold on new rows. None takes these
             rows at face value.
         table, memory_limit, scheduler, progress: As for `evaluate`.
@@ -63,6 +64,7 @@ def choose(
     goal = Goal.of(metric, beta, require, (cost_fp, cost_fn), budget, confidence)
     named = (goal.objective, *(requirement.metric for requirement in goal.requirements))
     settings = Settings(confidence, beta, named)
+    goal = dataclasses.replace(goal, beta=settings.beta, confidence=settings.confidence)
     costs = {"cost_fp": cost_fp, "cost_fn": cost_fn}
     amounts = {name: cost for name, cost in costs.items() if not isinstance(cost, Real | None)}
     running = {"memory_limit": memory_limit, "scheduler": scheduler, "progress": progress}
@@ -116,4 +118,5 @@ def _choose_per_label(study: Study, goal: Goal, settings: Settings) -> Cut:
         pooled = Counts(*np.array(held_out).T)
         averages = {"macro_f1": averaged(f1, by_support=False), "micro_f1": micro(f1)}
         expected = {name: float(average(pooled)) for name, average in averages.items()}
-    return dataclasses.replace(Cut.of(report, goal), labels=cuts, expected=expected)
+    cost = sum(cut.cost or 0 for cut in cuts.values()) if goal.objective == "cost" else None
+    return dataclasses.replace(Cut.of(report, goal, cost), labels=cuts, expected=expected)

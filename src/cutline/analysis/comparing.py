@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cutline.analysis.deciding import Threshold, decide, positive_of
-from cutline.analysis.measures import Settings, check_metric, higher_is_better, main_metric
+from cutline.analysis.measures import Settings, check_metric, higher_is_better, is_area, main_metric
 from cutline.analysis.pairing import PairCard, curve_relation, pair_card
 from cutline.analysis.reporting import report_on, worst_first
 from cutline.analysis.results.base import Context, Slices
@@ -45,7 +45,7 @@ def compare(
         threshold: As for `evaluate`: one for all the models, or a list with one for each.
         by: Columns to slice by, as for `evaluate`.
         metric: What the verdict, the gate and the order of slices go by. By default average
-            precision for scores with no threshold, and otherwise F1 or macro F1.
+            precision for scores with no threshold or labels, and otherwise F1 or macro F1.
         beta: Also compare this F-score.
         max_drop: Gate on the metric falling by more than this, overall or in any slice.
         confidence: The level of the intervals and of the gate.
@@ -64,9 +64,17 @@ def compare(
         decided = [decide(study, given, model) for model, given in enumerate(thresholds)]
         reports = [report_on(study, decision, rule, settings) for decision, rule in decided]
         shared = [name for name in reports[0].metrics if all(name in r.metrics for r in reports)]
-        by_ranking = "average_precision" in shared and all(given is None for given in thresholds)
+        undecided = all(rule in ("default", "best_f1") for _, rule in decided)
+        by_ranking = undecided and "average_precision" in shared
         metric = metric or ("average_precision" if by_ranking else main_metric(layout))
         check_metric(metric, shared, layout)
+        tuned = [rule == "best_f1" for _, rule in decided]
+        if any(tuned) and not is_area(metric) and (max_drop is not None or not all(tuned)):
+            raise InputError(
+                f"{layout.models[tuned.index(True)].name} has scores outside [0, 1] and no "
+                f"threshold, and one tuned on these rows would flatter its {metric}. Give "
+                "thresholds with threshold= (--threshold or --cut), or compare an area."
+            )
 
         judge = _Judge(study, settings, metric, max_drop, len(candidates))
         found = [
@@ -117,7 +125,7 @@ class _Judge:
                 value,
                 np.maximum(value - reach, -widest),
                 np.minimum(value + reach, widest),
-                np.where(np.isnan(value), np.nan, np.sqrt(paired.variance)),
+                paired.standard_error,
                 np.minimum(paired.p_value() * self.candidates, 1),
                 paired.baseline,
                 paired.candidate,
@@ -143,7 +151,7 @@ class _Judge:
                 for index in np.flatnonzero(found == status)
             )
 
-        return Gate(self.metric, self.max_drop, places("fail"), places("inconclusive"))
+        return Gate(self.metric, float(self.max_drop), places("fail"), places("inconclusive"))
 
 
 def _contrast(

@@ -1,10 +1,9 @@
 """Which threshold a model is judged at."""
 
-import math
-import operator
-from collections.abc import Mapping
-from numbers import Integral, Real
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from cutline.analysis.results.cut import Cut
 from cutline.analysis.results.report import Rule
@@ -15,9 +14,10 @@ from cutline.inputs.classes import find_label, listed
 from cutline.summaries.ranking import Ranking
 from cutline.summaries.search import best_point, threshold_of
 from cutline.summaries.tally import Tally
+from cutline.summaries.thresholds import checked_threshold
 from cutline.types import Label
 
-Threshold: TypeAlias = float | Cut | Mapping[Any, float] | None
+Threshold: TypeAlias = float | Cut | Mapping[Any, float] | Sequence[float] | None
 
 
 def decide(study: Study, threshold: Threshold, model: int = 0) -> tuple[Decision, Rule]:
@@ -62,19 +62,15 @@ def _given(study: Study, threshold: Threshold) -> float | tuple[float, ...]:
     if study.layout.task == "binary":
         if isinstance(given, Mapping):
             raise InputError("That is one threshold per label, but this job is binary. Give one.")
-        return _number(given)
+        return checked_threshold(given)
+    if isinstance(given, list | tuple | np.ndarray) and len(given) == len(labels):
+        return tuple(map(checked_threshold, given))
     if not isinstance(given, Mapping):
-        return (_number(given),) * len(labels)
+        return (checked_threshold(given),) * len(labels)
     keys = [find_label(label, given) for label in labels]
     if absent := [label for label, key in zip(labels, keys, strict=True) if key is None]:
         raise InputError(f"There is no threshold for {listed(absent)}. Give one for every label.")
-    return tuple(_number(given[key]) for key in keys)
-
-
-def _number(threshold: object) -> float:
-    if not isinstance(threshold, Real) or math.isnan(threshold):
-        raise InputError(f"The threshold is {threshold!r}. Give a number, or a Cut.")
-    return operator.index(threshold) if isinstance(threshold, Integral) else float(threshold)
+    return tuple(checked_threshold(given[key]) for key in keys)
 
 
 def _best_f1(ranking: Ranking) -> float:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Self
 
+import numpy as np
+
 from cutline.analysis.requirements import Requirement, parse_requirements
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
@@ -99,7 +101,7 @@ class Goal:
             return metric.formula if metric.higher_is_better else lambda at: -metric.formula(at)
         objectives: dict[str, Objective] = {
             "cost": lambda at: -self.cost(at),
-            "break_even": lambda at: -abs(at.fp - at.fn),
+            "break_even": lambda at: np.where(at.tp > 0, -abs(at.fp - at.fn), -np.inf),
             "most_recall": lambda at: at.tp,
             "fewest_false_alarms": lambda at: -at.fp,
         }
@@ -112,7 +114,7 @@ class Goal:
 
 
 def _objective_named(name: str, beta: float | None, limited: bool) -> str:
-    name = name.lower().replace("-", "_")
+    name = str(name).lower().replace("-", "_")
     if name not in (known := (*METRICS, "fbeta", *LANDMARKS)):
         raise InputError(f"Cannot choose a threshold by {name!r}. Use one of: {', '.join(known)}.")
     if name not in LANDMARKS:

@@ -103,7 +103,7 @@ def _sample(study: Study, metric: str) -> Sample:
     evenly_weighted = np.isclose(ratio(1.0 * totals * totals, squares), rows, rtol=1e-9, atol=0)
     counted = [metric in ("precision", "recall"), metric != "recall"]
     if layout.units is None and evenly_weighted[counted].all():
-        positive, negative = totals / rows
+        positive, negative = np.where(totals > 0, ratio(totals, np.array(rows)), 1.0)
         return Sample(ranking, (positive, negative), positive / negative)
 
     if study.whole is None:
@@ -116,8 +116,10 @@ def _sample(study: Study, metric: str) -> Sample:
     weight = np.where(truth, counted[0], counted[1] * kept)
     if study.whole.weight is not None:
         weight *= study.whole.weight
-    drawn = independent_rows(score, weight, study.whole.unit)
-    return Sample(Ranking.of(Tally.of(truth[drawn], score[drawn])), negatives_kept=kept)
+    drawn = independent_rows(truth, score, weight, study.whole.unit)
+    nothing = Tally(score[:1], *np.zeros((2, 1), np.int64))
+    tally = Tally.of(truth[drawn], score[drawn]) if len(drawn) else nothing
+    return Sample(Ranking.of(tally), negatives_kept=kept)
 
 
 def _grown(sample: Sample, tally: Tally, growth: float) -> Sample:

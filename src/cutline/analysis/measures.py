@@ -38,6 +38,9 @@ class Settings:
             )
         if self.beta is not None or "fbeta" in self.extra:
             count_metric("fbeta", self.beta)
+        for name in ("confidence", "beta"):
+            if (number := getattr(self, name)) is not None:
+                object.__setattr__(self, name, float(number))
 
     @property
     def tail(self) -> float | None:

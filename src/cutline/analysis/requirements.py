@@ -30,7 +30,7 @@ class Requirement(NamedTuple):
 
 def parse_requirements(texts: str | Sequence[str] | None) -> tuple[Requirement, ...]:
     """From one text or several. Within a text, commas or "and" separate requirements."""
-    joined = texts if isinstance(texts, str) else ",".join(texts or ())
+    joined = ",".join(map(str, texts)) if isinstance(texts, list | tuple) else str(texts)
     parts = re.split(r",| and ", joined.lower()) if texts else []
     return tuple(dict.fromkeys(map(_parse, parts)))
 

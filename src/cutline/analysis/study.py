@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from cutline.errors import InputError
-from cutline.inputs.classes import two_classes
+from cutline.inputs.classes import spelling, two_classes
 from cutline.sources.dataset import open_dataset
 from cutline.sources.predictions import Predictions
 from cutline.sources.rows import Dataset, Layout, Model, Rows
@@ -175,6 +175,12 @@ def open_study(subject: Subject, **options: Any) -> Iterator[Study]:
         raise InputError("Slices and per-row costs need the rows. Pass Predictions, not a summary.")
     if not (subject.tally.score.size if isinstance(subject, Curve) else subject.table.weight.any()):
         raise InputError("There are no rows, or none with a weight above 0. Add at least one.")
+    named = [label for label in (subject.positive, options.get("positive")) if label is not None]
+    if len(set(map(spelling, named))) > 1:
+        raise InputError(
+            f"The summary's positive class is {named[0]!r}, but the cut is for {named[1]!r}. "
+            "Use a cut that was chosen for the same class."
+        )
     if isinstance(subject, Curve):
         yield CurveStudy(subject)
     else:

@@ -13,6 +13,7 @@ from cutline.analysis.reporting import report_on
 from cutline.analysis.results.cut import Cut, Shortfall
 from cutline.analysis.results.report import Report
 from cutline.analysis.study import Decision, RowStudy, Study, score_of
+from cutline.errors import InputError
 from cutline.formulas.counts import Counts
 from cutline.sources.rows import Rows
 from cutline.summaries.outline import outline
@@ -34,11 +35,20 @@ class Tuning:
         self._study, self._goal, self._settings = study, goal, settings
         self._ranking = study.ranking()
         self._searched = self._cost_ranking() if goal.per_row_costs else self._ranking
+        total = self._ranking.totals.sum()
+        if isinstance(goal.budget, int) and total <= goal.budget < study.layout.rows:
+            raise InputError(
+                f"A budget of {goal.budget:,} rows counts them by weight, and all the weights come "
+                f"to only {total:.4g}. Give the budget as a share, such as 5%."
+            )
         self._observed = observed_regions(self._ranking, goal)
         self._certifier = Certifier(study, goal) if goal.certifies else None
 
     def run(self) -> Tuned:
         goal, certifier = self._goal, self._certifier
+        if not self._ranking.totals[0, 0] and not goal.require:
+            # A label that no row has: nothing says that any score is high enough.
+            return Tuned(Cut.of(self._report(np.inf), goal), Counts(tn=self._ranking.totals[1, 0]))
         regions = [*self._observed, *(certifier.regions() if certifier else [])]
         cut = self._best(goal, regions) or Cut.none(self._report(np.inf), goal, self._shortfall())
         cut = dataclasses.replace(cut, thinned=certifier is not None and certifier.thinned)
@@ -90,21 +100,29 @@ class Tuning:
 
 
 def _best_point(ranking: Ranking, goal: Goal, regions: Sequence[Region]) -> Point | None:
-    if not ranking.totals[0, 0] and not goal.require and not goal.per_row_costs:
-        # A label that no row has: every flag would be a false alarm.
-        return best_point(ranking, lambda counts: -counts.fp, may_flag_nothing=True)
     if goal.objective == "knee":
         return knee(ranking)
-    # On new rows a lower threshold always finds more, so go as far as a guarantee or budget lets.
-    # Otherwise, of thresholds that tie on one kind of error, take the one better on the other.
-    to_the_limit = goal.certifies or not goal.require
+    may_flag_nothing = goal.objective != "break_even" and not goal.require
     return best_point(
         ranking,
         goal.to_maximise(),
         regions,
-        may_flag_nothing=goal.objective != "break_even" and not goal.require,
-        ties_go_low=goal.objective == ("most_recall" if to_the_limit else "fewest_false_alarms"),
+        may_flag_nothing=may_flag_nothing,
+        ties_go_low=_ties_go_low(goal),
     )
+
+
+def _ties_go_low(goal: Goal) -> bool:
+    """Of thresholds that tie on one kind of error, take the one that is better on the other.
+
+    But go as far as a guarantee or a budget lets: on new rows, the last step gains something too.
+    """
+    to_the_limit = goal.certifies or not goal.require
+    if goal.objective == "most_recall":
+        return to_the_limit
+    if goal.objective == "fewest_false_alarms":
+        return not to_the_limit
+    return goal.objective in ("precision", "specificity", "fpr") or goal.cost_fn == 0
 
 
 def _stakes(rows: Rows, goal: Goal) -> Array | None:

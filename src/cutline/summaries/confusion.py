@@ -94,7 +94,8 @@ class Confusion:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Confusion):
             return NotImplemented
-        return self.cells() == other.cells()
+        named = {part.positive for part in (self, other)} - {None}
+        return len(named) <= 1 and self.cells() == other.cells()
 
     def __repr__(self) -> str:
         return f"<Confusion of {self.rows:,} rows, labels {listed(self.labels)}>"
@@ -148,6 +149,12 @@ def _size(part: _Labelled) -> int:
 
 def _merge(parts: Sequence[_Labelled]) -> _Labelled:
     labels = tuple(in_order({label for part in parts for label in part.labels}))
+    if len({isinstance(label, str) for label in labels}) > 1:
+        texts = {spelling(label) for label in labels if isinstance(label, str)}
+        if twice := texts.intersection(label for label in labels if not isinstance(label, str)):
+            raise InputError(
+                f"Some parts have {listed(twice)} as text and others as numbers. Use one form."
+            )
     code_of = {label: code for code, label in enumerate(labels)}
     tables = [
         part.table

@@ -23,7 +23,7 @@ from cutline.summaries.parts import Columns
 from cutline.summaries.pile import Pile
 from cutline.summaries.ranking import Piece
 from cutline.summaries.tally import Tally
-from cutline.summaries.thresholds import flags
+from cutline.summaries.thresholds import checked_threshold, flags
 from cutline.types import Array, Label
 
 
@@ -106,7 +106,7 @@ class Curve:
     def at(self, threshold: float) -> Confusion:
         """The confusion matrix of `score >= threshold`."""
         tally = self.tally
-        flagged = np.count_nonzero(flags(tally.score, threshold))
+        flagged = np.count_nonzero(flags(tally.score, checked_threshold(threshold)))
 
         def cells(positives: Array, negatives: Array) -> Array:
             sides = (negatives, positives)

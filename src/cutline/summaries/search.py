@@ -65,12 +65,18 @@ def best_point(
 ) -> Point | None:
     """The best point within all the regions; of equals, the highest threshold by default."""
 
+    weighted = ranking.totals.dtype.kind == "f"
+
+    def pick(values: Floats) -> int:
+        merit = as_good_as_best(values) if weighted else values
+        return int(len(merit) - 1 - merit[::-1].argmax() if ties_go_low else merit.argmax())
+
     def best_in(piece: Piece) -> Point:
         score, counts = piece.tally.score, piece.counts()
         values = np.fmax(objective(counts), -np.inf)
         for region in regions:
             values[~region.holds(score)] = -np.inf
-        best = len(values) - 1 - values[::-1].argmax() if ties_go_low else values.argmax()
+        best = pick(values)
         return Point(values[best], score[best], Counts(*(cell[best].item() for cell in counts)))
 
     points = ranking.fold(best_in)
@@ -78,7 +84,14 @@ def best_point(
         nothing = _nothing_flagged(ranking)
         points.insert(0, Point(objective(nothing), None, nothing))
     found = [point for point in points if point.value > -np.inf]
-    return max(found[::-1] if ties_go_low else found, key=lambda point: point.value, default=None)
+    return found[pick(np.array([point.value for point in found]))] if found else None
+
+
+def as_good_as_best(values: Floats) -> Bools:
+    """Along the last axis, so that the rounding of weights never decides between equals."""
+    best = values.max(axis=-1, keepdims=True)
+    equal: Bools = values >= best - ROUNDING * np.abs(best)
+    return equal
 
 
 def counts_at(ranking: Ranking, threshold: float) -> Counts:

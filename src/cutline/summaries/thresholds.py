@@ -1,18 +1,34 @@
 """What a threshold flags, and the simplest threshold that flags given rows."""
 
 import math
+import operator
+from contextlib import suppress
 from fractions import Fraction
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
+from cutline.errors import InputError
 from cutline.types import Array, Bools
+
+_LARGEST = Fraction(float(np.finfo(np.float64).max))
 
 
 def flags(score: Array, threshold: float) -> Bools:
     """`score >= threshold`, in the scores' own precision, just as NumPy would compare them."""
     with np.errstate(over="ignore"):
         return score >= threshold
+
+
+def checked_threshold(threshold: object) -> float:
+    """A plain Python number, which NumPy compares in the scores' precision."""
+    if isinstance(threshold, Integral) and abs(whole := operator.index(threshold)) < 2**64:
+        return whole
+    with suppress(OverflowError):
+        if isinstance(threshold, Real) and not math.isnan(threshold):
+            return float(threshold)
+    raise InputError(f"The threshold is {threshold!r}. Give a number.")
 
 
 def shortest_between(below: Any, lowest: Any) -> float:
@@ -22,9 +38,14 @@ def shortest_between(below: Any, lowest: Any) -> float:
     as in their own precision. Of equally short decimals it is the nearest to the gap's middle.
     """
 
+    # bfloat16 tensors arrive as float32, and the threshold must work back in the tensor too.
+    given = [end for end in (below, lowest) if end is not None]
+    narrow = all(end.dtype == np.float32 and _to_bfloat16(end.item()) == end for end in given)
+
     def separates(threshold: float) -> bool:
         def reaches(score: Any) -> set[bool]:
-            return {bool(flags(score, threshold)), score.item() >= threshold}
+            forms = [threshold, _to_bfloat16(threshold)] if narrow else [threshold]
+            return {bool(flags(score, threshold)), *(score.item() >= form for form in forms)}
 
         return (below is None or reaches(below) == {False}) and (
             lowest is None or reaches(lowest) == {True}
@@ -32,7 +53,7 @@ def shortest_between(below: Any, lowest: Any) -> float:
 
     if separates(0.0):
         return 0.0
-    ends = [Fraction(end.item()) for end in (below, lowest) if end is not None and np.isfinite(end)]
+    ends = [Fraction(end.item()) for end in given if np.isfinite(end)]
     if ends:
         middle = sum(ends, Fraction()) / len(ends)
         leading = math.floor(math.log10(max(map(abs, ends)) or 1))
@@ -50,11 +71,13 @@ def threshold_text(threshold: float) -> str:
     return repr(threshold).removesuffix(".0")
 
 
+def _to_bfloat16(number: float) -> float:
+    fraction, exponent = math.frexp(number)
+    return math.ldexp(round(fraction * 256), exponent - 8) if abs(number) < 1e39 else number
+
+
 def _as_number(decimal: Fraction) -> float:
     """A float, or an int where integer scores are too large for a float to tell apart."""
     if 2**53 < abs(decimal) < 2**64:
         return int(decimal)
     return float(min(max(decimal, -_LARGEST), _LARGEST))
-
-
-_LARGEST = Fraction(float(np.finfo(np.float64).max))

@@ -47,7 +47,7 @@ def gradient(formula: Formula, counts: Array, one_row: Floats) -> Floats:
     step = _STEP * np.maximum(counts, one_row)
     with np.errstate(invalid="ignore"):
         rise = _varied(formula, counts, counts + step) - _varied(formula, counts, counts - step)
-    return finite_or_zero(rise / (2 * step))
+    return finite_or_zero(ratio(rise, 2 * step))
 
 
 def _varied(formula: Formula, counts: Array, changed: Array) -> Values:

@@ -12,6 +12,7 @@ import numpy as np
 from cutline.formulas.classes import Pooled, averaged, mean_terms
 from cutline.formulas.counts import Counts, ratio
 from cutline.formulas.registry import Metric
+from cutline.summaries.search import ROUNDING
 from cutline.types import Array, Bools, Floats, Ints
 from cutline.uncertainty.entries import Entries, finite_or_zero, sum_into
 from cutline.uncertainty.estimates import Fit, small_sample_factor
@@ -27,7 +28,9 @@ class Marks:
         self.slot_group, self.slot_label = np.divmod(slots, classes)
         marked = Outcomes.of(entries.regrouped(entry, slot, len(slots)), outcome)
         for table, amounts in ((marked.counts, entries.weight), (marked.squares, entries.squares)):
-            table[TN] = np.maximum(entries.total(amounts)[self.slot_group] - table.sum(axis=0), 0)
+            total = entries.total(amounts)[self.slot_group]
+            rest = total - table.sum(axis=0)
+            table[TN] = np.where(rest > ROUNDING * total, rest, 0)
         self.by_class = marked
 
     @classmethod

@@ -6,9 +6,10 @@ import numpy as np
 
 from cutline.formulas.counts import Counts, ratio
 from cutline.kernels.counting import count_table
-from cutline.summaries.search import Objective, Region
+from cutline.summaries.search import ROUNDING, Objective, Region, as_good_as_best
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Bools, Floats, Ints
+from cutline.uncertainty.thinning import unit_places
 
 FOLDS = 10
 _MOST_REPEATS = 10
@@ -31,8 +32,9 @@ def folds_of_units(
     stops: Array, truth: Bools, score: Array, weight: Floats | None, unit: Ints
 ) -> Floats:
     """As `folds_of_rows`, with each unit whole in one fold and each row at the stop it reaches."""
-    fold = (np.random.default_rng(0).permutation(int(unit.max()) + 1) % FOLDS)[unit]
     stop = np.minimum(len(stops) - stops[::-1].searchsorted(score, side="right"), len(stops) - 1)
+    place = unit_places(unit, 2 * stop + truth)
+    fold = (np.random.default_rng(0).permutation(int(place.max()) + 1) % FOLDS)[place]
     return count_table([~truth, fold, stop], (2, FOLDS, len(stops)), weight)[:, None] * 1.0
 
 
@@ -46,11 +48,11 @@ def held_out_counts(
     values = np.fmax(objective(Counts(*train, *(train[..., -1:] - train))), -np.inf)
     for region in regions:
         values[..., ~np.append(region.at_top, region.holds(stops))] = -np.inf
-    first = values.argmax(axis=-1, keepdims=True)
+    first = as_good_as_best(values).argmax(axis=-1, keepdims=True)
 
     # Held-out scores may fall in the gap below the best one. A real threshold sits mid-gap.
     flagged = train.sum(axis=0)
-    in_gap = np.isclose(flagged, np.take_along_axis(flagged, first, -1), rtol=1e-12, atol=0)
+    in_gap = np.isclose(flagged, np.take_along_axis(flagged, first, -1), rtol=ROUNDING, atol=0)
     chosen = first + (in_gap.sum(axis=-1, keepdims=True) - np.arange(FOLDS)[:, None] % 2) // 2
     chosen = np.minimum(chosen, len(stops))
     tp, fp = np.take_along_axis(held, chosen[None], -1).sum(axis=(2, 3)).mean(axis=1)

@@ -11,6 +11,9 @@ from cutline.types import Floats, Values
 from cutline.uncertainty.distributions import normal_above
 from cutline.uncertainty.entries import Entries
 
+MORE_THAN_ONE = 1.5
+"""An effective size below this is a single unit, which says nothing of how units vary."""
+
 
 class Estimates(NamedTuple):
     """What is undefined, or was not asked for, is NaN."""
@@ -61,7 +64,7 @@ class Fit:
 
 def small_sample_factor(size: Floats) -> Floats:
     """What influences are multiplied by, so that a variance gains Bessel's m / (m - 1)."""
-    return np.sqrt(np.where(size > 1.5, ratio(size, size - 1), 3.0))
+    return np.sqrt(np.where(size >= MORE_THAN_ONE, ratio(size, size - 1), 3.0))
 
 
 def score_interval(
@@ -92,5 +95,5 @@ def score_interval(
     over = np.clip((value - np.fmin(bias, 0) - lowest) / span, 0, 1)
     with np.errstate(over="ignore", invalid="ignore"):
         low, high = lowest + span * (under - reach(under)), lowest + span * (over + reach(1 - over))
-    error = np.where((size > 1) & ~np.isnan(value), np.sqrt(variance), np.nan)
+    error = np.where((size >= MORE_THAN_ONE) & ~np.isnan(value), np.sqrt(variance), np.nan)
     return Estimates(value, np.minimum(low, value), np.maximum(high, value), error)

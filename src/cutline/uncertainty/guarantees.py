@@ -61,7 +61,7 @@ def _precision_region(sample: Sample, target: float, risk: float) -> Region:
     if target >= 1:
         return _NOWHERE
     target /= target + sample.negatives_kept * (1 - target)
-    first = math.ceil(math.log(_FIRST_SHARES[0] * risk) / math.log(target))
+    first = math.ceil(math.log(_FIRST_SHARES[0] * risk) / math.log(target)) if target else 1
     rows = int(sum(sample.rows(*sample.ranking.totals[:, 0])))
     later = max((rows // first).bit_length() - len(_FIRST_SHARES), 1)
     levels = risk * np.array([*_FIRST_SHARES, *[(1 - sum(_FIRST_SHARES)) / later] * later])

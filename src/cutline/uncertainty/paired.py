@@ -12,10 +12,13 @@ from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.types import Array, Floats
 from cutline.uncertainty.distributions import t_above, t_tail
 from cutline.uncertainty.entries import Entries
-from cutline.uncertainty.estimates import Fit
+from cutline.uncertainty.estimates import MORE_THAN_ONE, Fit
 from cutline.uncertainty.row_areas import class_sizes, weighing, with_influence
 
 Status = Literal["pass", "fail", "inconclusive"]
+
+_NO_VARIANCE = 1e-24
+"""Less than this is only rounding."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,11 @@ class Paired:
     @property
     def value(self) -> Floats:
         return self.candidate - self.baseline
+
+    @property
+    def standard_error(self) -> Floats:
+        known = (self.size >= MORE_THAN_ONE) & ~np.isnan(self.value)
+        return np.where(known, np.sqrt(self.variance), np.nan)
 
     def reach(self, tail: float) -> Floats:
         """How far the true difference may lie from `value`, with that risk on one side."""
@@ -67,11 +75,8 @@ class Paired:
     def _spread(self) -> Floats:
         # Bonett and Price: count one more fixed row and one more broken, so that a handful of
         # disagreements proves no more than it would in an exact test.
-        two_rows = ratio(2.0, self.size**2)
-        spread: Floats = np.sqrt(
-            self.variance + two_rows * (self.from_counts | (self.variance == 0))
-        )
-        return spread
+        two_rows = ratio(2.0, self.size**2) * (self.from_counts | (self.variance < _NO_VARIANCE))
+        return np.where(self.size < MORE_THAN_ONE, np.inf, np.sqrt(self.variance + two_rows))
 
 
 def paired_areas(rows: Parts[Columns], groups: int) -> dict[str, Paired]:

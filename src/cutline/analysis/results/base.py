@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from cutline.analysis.measures import Settings
 from cutline.errors import InputError
+from cutline.inputs.labels import plain_label
 from cutline.render.document import Document
 from cutline.render.output import FilePath, atomic
 from cutline.sources.rows import Layout
@@ -37,7 +38,7 @@ class Slices(Mapping[str, T]):
         self._build = build
 
     def __getitem__(self, name: object) -> T:
-        return self._build(self._groups[str(name)])
+        return self._build(self._groups[str(plain_label(name))])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._groups)

@@ -52,6 +52,8 @@ class Cut(Result):
     goal: Goal
     rows: int
     dropped: int = 0
+    negatives_kept: float | None = None
+    """The sampling that was declared for those rows, which the counts allow for."""
     counts: Counts | None = None
     metrics: Mapping[str, Estimate] = field(default_factory=dict, compare=False)
     cost: float | None = None
@@ -72,7 +74,8 @@ class Cut(Result):
         shared = {
             name: getattr(report, name) for name in ("threshold", "positive", "rows", "counts")
         }
-        shared["dropped"] = report.context.layout.dropped
+        layout = report.context.layout
+        shared |= {"dropped": layout.dropped, "negatives_kept": layout.negatives_kept}
         return cls(goal=goal, metrics=report.metrics, cost=cost, report=report, **shared)
 
     @classmethod
@@ -136,6 +139,7 @@ class Cut(Result):
             "thinned": self.thinned,
             "rows": self.rows,
             "dropped": self.dropped,
+            "negatives_kept": self.negatives_kept,
             "counts": None if self.counts is None else self.counts._asdict(),
             "metrics": to_dicts(self.metrics),
             "cost": self.cost,

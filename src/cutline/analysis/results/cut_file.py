@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cutline.analysis.goal import Goal
+from cutline.analysis.requirements import parse_requirements
 from cutline.analysis.results.cut import Cut
 from cutline.analysis.results.estimate import Estimate
 from cutline.errors import InputError
@@ -37,7 +38,9 @@ def read_cut(path: FilePath) -> Cut:
         if stored["version"] <= VERSION:
             return _cut(stored)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        cause = (
+            f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition(". ")[0]
+        )
         raise InputError(
             f"{name} is damaged or is not a cut file: {cause}. Restore it, or make it again with "
             "cutline choose -o."
@@ -59,12 +62,14 @@ def _cut(stored: dict[str, Any]) -> Cut:
         _typed(stored["positive"], bool, int, str)
     goal = {field.name: stored["goal"][field.name] for field in dataclasses.fields(Goal)}
     goal["require"] = tuple(_typed(text, str) for text in _typed(goal["require"], list))
+    parse_requirements(goal["require"])
     return Cut(
         threshold=threshold,
         positive=stored["positive"],
         goal=Goal(**goal),
         rows=_typed(stored["rows"], int),
         dropped=_typed(stored["dropped"], int),
+        negatives_kept=_typed(stored["negatives_kept"], float, int, type(None)),
         counts=None
         if labels
         else Counts(*(_number(stored["counts"][cell]) for cell in Counts._fields)),

@@ -30,7 +30,7 @@ class Check(NamedTuple):
     bound: float
     status: Status
     binding: bool
-    """False for what a saved cut once promised, which is shown but decides nothing."""
+    """Whether it has to be shown. What a cut was certified for only has to escape refutation."""
 
     def to_dict(self) -> dict[str, Any]:
         return self._asdict() | {"value": defined(self.value), "bound": defined(self.bound)}
@@ -108,8 +108,8 @@ class Report(Result):
 
     @property
     def passed(self) -> bool:
-        """Whether the one-sided bounds clear every requirement."""
-        return all(check.status == "pass" for check in self.checks if check.binding)
+        """Whether the bounds clear every requirement, and refute nothing that a cut certified."""
+        return all(c.status == "pass" if c.binding else c.status != "fail" for c in self.checks)
 
     @property
     def notes(self) -> list[str]:

@@ -47,7 +47,9 @@ def document(comparison: Comparison) -> Document:
         blocks += [_differences(context, candidate), " ".join(_changes(context, candidate))]
         blocks += [_slices(context, *column) for column in candidate.slices.items()]
     notes = input_notes(context)
-    notes += dict.fromkeys(note for report in _reports(comparison) for note in cautions(report))
+    notes += dict.fromkeys(
+        note for r in _reports(comparison) for note in cautions(r, f" of {r.context.name}")
+    )
     if (count := len(comparison.candidates)) > 1:
         notes.append(f"Intervals and p-values allow for {count} comparisons (Bonferroni).")
     title = describe_rows(comparison.baseline)
@@ -127,7 +129,7 @@ def _differences(context: Context, candidate: Candidate) -> Table:
         if context.layout.task != "multiclass" or not name.startswith("micro") or is_area(name)
     ]
     header = ["Metric", "Baseline", "Candidate", "Change", interval_heading(context), "p"]
-    return table(f"{candidate.name} against the baseline {context.name}", header, rows, "lrrrrr")
+    return table(f"{candidate.name} against {context.name}", header, rows, "lrrrrr")
 
 
 def _changes(context: Context, candidate: Candidate) -> Iterator[str]:
@@ -137,7 +139,7 @@ def _changes(context: Context, candidate: Candidate) -> Iterator[str]:
         return
     leader = context.name if curves.leader == "baseline" else candidate.name
     if curves.leader is None:
-        yield "The PR curves are the same."
+        yield "At every recall, the two can reach the same precision."
     elif not curves.crossings:
         yield f"The PR curve of {leader} lies outside the other."
     else:

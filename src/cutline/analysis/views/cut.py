@@ -17,6 +17,7 @@ from cutline.analysis.views.wording import (
     level,
     matrix_of,
     metric_table,
+    metric_title,
     number,
     percent,
     table,
@@ -45,6 +46,8 @@ def document(cut: Cut) -> Document:
     if report is None:
         return _saved(cut)
     title, notes = describe_rows(report), report_view.notes(report)
+    if cut.goal.budget is not None and report.total_weight != report.rows:
+        notes.append("The budget counts rows by their weight.")
     if cut.thinned:
         notes.append(
             "Because of the units or unequal weights, the guarantee rests on a seeded random draw "
@@ -158,7 +161,9 @@ def _shortfall(cut: Cut) -> Iterator[str]:
     else:
         yield "They cannot certify a lower target either."
     if more_rows:
-        yield f"It would take roughly {more_rows:,} more rows, if the model does as well on those."
+        units = cut.report is not None and cut.report.context.layout.units is not None
+        more = f"{more_rows:,} more rows{' from new units' if units else ''}"
+        yield f"It would take roughly {more}, if the model does as well on those."
     elif guess is None:
         yield "No threshold meets it even on these rows, so more rows like them would not help."
     else:
@@ -209,13 +214,17 @@ def _per_label(cut: Cut, title: str, notes: list[str]) -> Document:
 
 def _saved(cut: Cut) -> Document:
     title = f"A saved cut, chosen on {counted(cut.rows, 'row')}"
+    if cut.negatives_kept is not None:
+        title += f" that kept {cut.negatives_kept:.3g} of the negatives"
     if cut.labels:
         return _per_label(cut, title, [])
     headline = (
         f"Flag {cut.positive!r} from a score of {threshold_text(cut.threshold)} up, for "
         f"{aim(cut.goal)}."
     )
-    rows = [[name, str(estimate)] for name, estimate in cut.metrics.items()]
+    rows = [
+        [metric_title(name, cut.goal.beta), str(estimate)] for name, estimate in cut.metrics.items()
+    ]
     return Document(
         title, headline, [*_assurances(cut), table("", ["Metric", "Value"], rows, "ll")]
     )

@@ -7,6 +7,7 @@ from cutline.analysis.results.report import Report
 from cutline.analysis.views import classes, pictures
 from cutline.analysis.views.wording import (
     SHOWN,
+    counted,
     describe_rows,
     finding,
     in_a_sentence,
@@ -79,17 +80,19 @@ def notes(report: Report) -> list[str]:
     return [*input_notes(report.context), *cautions(report)]
 
 
-def cautions(report: Report) -> Iterator[str]:
+def cautions(report: Report, whose: str = "") -> Iterator[str]:
     if "roc_auc" not in report.metrics:
         return
     auc = report["roc_auc"]
     if auc.value < _SUSPECT_AUC or auc.high < 0.5:
         yield (
-            f"ROC AUC is {number(auc.value)}, worse than chance. Check that {report.positive!r} is "
+            f"ROC AUC{whose} is {number(auc.value)}, worse than chance. Check that "
+            f"{report.positive!r} is "
             "the positive class, the one that a high score stands for. Nothing was flipped."
         )
     if 0 < (positives := report.context.layout.positive_rows) < _FEW_POSITIVES:
-        yield f"With only {positives} positive rows, average precision tends to come out too high."
+        few = counted(positives, "positive row")
+        yield f"With only {few}, average precision tends to come out too high."
 
 
 def charts(report: Report) -> dict[str, Chart]:

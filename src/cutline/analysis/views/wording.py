@@ -54,13 +54,17 @@ def interval_heading(context: Context) -> str:
     return "" if confidence is None else f"{level(confidence)} interval"
 
 
-def title_of(name: str, context: Context) -> str:
+def metric_title(name: str, beta: float | None) -> str:
     kind, _, rest = name.partition("_")
     if kind in _AVERAGES:
-        return f"{_AVERAGES[kind]} {in_a_sentence(title_of(rest, context))}"
+        return f"{_AVERAGES[kind]} {in_a_sentence(metric_title(rest, beta))}"
+    return AREAS.get(name) or count_metric(name, beta).title
+
+
+def title_of(name: str, context: Context) -> str:
     if name == "accuracy" and context.layout.task == "multilabel":
         return "Exact match"
-    return AREAS.get(name) or count_metric(name, context.settings.beta).title
+    return metric_title(name, context.settings.beta)
 
 
 def in_a_sentence(title: str) -> str:
@@ -79,14 +83,15 @@ def joined(items: Iterable[str], most: int = 5) -> str:
 def describe_rows(report: Report) -> str:
     """A title, as in "preds.csv: 450 rows, 45 positive (10.0%)"."""
     layout = report.context.layout
-    facts = [counted(layout.rows, "row")]
-    if layout.units is not None:
+    whole = report.rows == layout.rows
+    facts = [counted(report.rows, "row")]
+    if whole and layout.units is not None:
         facts[0] += f" in {counted(layout.units, 'unit')}"
     if layout.task == "binary":
-        weighted = " by weight" if report.total_weight != layout.rows else ""
-        share = f"{percent(report.prevalence)}{weighted}"
+        share = percent(report.prevalence) + " by weight" * (report.total_weight != report.rows)
+        positive = f"of the positive class {report.positive!r}"
         facts.append(
-            f"{layout.positive_rows:,} of the positive class {report.positive!r} ({share})"
+            f"{layout.positive_rows:,} {positive} ({share})" if whole else f"{share} {positive}"
         )
     else:
         nouns = ("class", "classes") if layout.task == "multiclass" else ("label", "labels")
