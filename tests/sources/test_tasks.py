@@ -181,3 +181,20 @@ def test_tags_in_files(load, write):
         assert layout.classes == ("a", "b", "c")
         assert rows.truth.tolist() == [[1, 0, 0], [1, 0, 1], [0, 0, 0]]
         assert rows.outputs[0].predicted.tolist() == [[0, 1, 0], [0, 0, 0], [1, 0, 0]]
+
+
+def test_a_name_is_a_column_first_and_otherwise_a_class_and_its_column(load, write):
+    path = write("a.csv", "Title", "label,P(y=1),b,p", "<=5,1,2,3", "b,4,5,6", "c,7,8,9")
+    layout, rows = load(Predictions(path, score=["c=p", "b", "<=5=P(y=1)"]))
+    assert layout.classes == ("<=5", "b", "c")
+    assert rows.outputs[0].score.tolist() == [[1, 4, 7], [2, 5, 8], [3, 6, 9]]
+    for score in ("c=p", ["c=p"]):
+        assert load(Predictions(path, score=score))[0].classes == ("not c", "c")
+    with pytest.raises(InputError, match="'b' is given twice"):
+        load(Predictions(path, score=["b", "b=p"]))
+    with pytest.raises(InputError, match="no column 'c=q' or 'q'"):
+        load(Predictions(path, score="c=q"))
+
+    frame = {"label": [0, 1], "lr=0.1": [1, 2], "0.1": [3, 4]}
+    for score in ("lr=0.1", ["lr=0.1"]):
+        assert load(Predictions(frame, score=score))[1].outputs[0].score.tolist() == [1, 2]

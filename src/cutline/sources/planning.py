@@ -11,7 +11,15 @@ from cutline.sources.batches import OUTPUT_ROLES, Field, shared
 from cutline.sources.pairing import Pairing
 from cutline.sources.plan import Plan, Reading
 from cutline.sources.predictions import Predictions
-from cutline.sources.requests import USUAL_NAMES, Request, Rules, is_name, request, several_columns
+from cutline.sources.requests import (
+    USUAL_NAMES,
+    Request,
+    Rules,
+    is_name,
+    possible_columns,
+    request,
+    several_columns,
+)
 from cutline.sources.tables import DaskFrame, Frame, Table, is_dask, is_path, option
 from cutline.types import Label
 
@@ -151,10 +159,9 @@ def _header_names(model: Predictions, role: str) -> Sequence[str]:
     given = next((value for role in roles if (value := getattr(model, role)) is not None), None)
     if isinstance(given, Mapping):
         given = list(given.values())
-    names = [
-        name for name in (given if isinstance(given, list | tuple) else [given]) if is_name(name)
-    ]
-    return list(map(str, names)) or [name for role in roles for name in USUAL_NAMES[role]]
+    entries = filter(is_name, given if isinstance(given, list | tuple) else [given])
+    names = [name for entry in entries for name in possible_columns(entry)]
+    return names or [name for role in roles for name in USUAL_NAMES[role]]
 
 
 def _slicings(by: Any, table: Table) -> list[tuple[str, Any]]:

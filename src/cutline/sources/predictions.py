@@ -52,6 +52,7 @@ class Predictions:
             for each label, given as for `score`.
         score: Higher means more likely positive. For a score per class, give a list of column
             names, a mapping from class to column, a data frame, or a matrix with `classes`.
+            A name that no column has is read as "CLASS=COLUMN".
         predicted: The model's answer, in the same form as `truth`.
         positive: The class to detect. It is known for 0/1, -1/1, true/false and yes/no.
         weight: How many rows of the population each row stands for.

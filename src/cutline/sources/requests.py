@@ -62,6 +62,8 @@ def request(role: str, value: Any, table: Table, rules: Rules, title: str = "") 
     if type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "biuf":
         # The commonest case, in which there is nothing to find out.
         return Request(_FORMS[role], title, (value,), rules)
+    if role in USUAL_NAMES:
+        value = _with_classes(role, value, table)
     if role in USUAL_NAMES and (by_class := several_columns(value, table)) is not None:
         if len(by_class) == 1 and not isinstance(value, Mapping):
             return request(role, next(iter(by_class.values())), table, rules)
@@ -91,7 +93,33 @@ def _are_names(value: object, table: Table) -> bool:
         return False
     if len(value) != table.rows:
         return True
-    return len(set(value)) == len(value) and all(map(table.find, value))
+    return len(set(value)) == len(value) and all(_meant_column(text, table) for text in value)
+
+
+def possible_columns(entry: object) -> list[str]:
+    """The entry itself, then each COLUMN that it has if it is CLASS=COLUMN, as in <=50K=p."""
+    text = str(entry)
+    return [text, *(text[at + 1 :] for at in range(1, len(text)) if text[at] == "=")]
+
+
+def _meant_column(entry: object, table: Table) -> str | None:
+    return next(filter(table.find, possible_columns(entry)), None)
+
+
+def _with_classes(role: str, value: Any, table: Table) -> Any:
+    """One or more names as a mapping from class to column, unless there is one plain name."""
+    entries = [value] if isinstance(value, str) and table.name else value
+    if not (entries is not value or _are_names(entries, table)):
+        return value
+    by_class = {}
+    for entry in entries:
+        if (column := _meant_column(entry, table)) is None:
+            raise table.no_column(possible_columns(entry), role)
+        label = entry if column == str(entry) else entry.removesuffix(f"={column}")
+        if label in by_class:
+            raise InputError(f"The class {label!r} is given twice in {role}. Give it one column.")
+        by_class[label] = column
+    return entries[0] if len(entries) == 1 and entries[0] in by_class else by_class
 
 
 def usual_column(role: str, table: Table, taken: Iterable[Any] = ()) -> str | None:

@@ -43,9 +43,11 @@ class Table:
                 f"{role}={name!r} names a column, but there is no data frame or file to find it "
                 "in. Pass one as the first argument of Predictions, or pass the values themselves."
             )
-        raise self.ask(
-            f"There is no column {name!r} in {self.name}.", f"Name one with {option(role)}."
-        )
+        raise self.no_column([name], role)
+
+    def no_column(self, names: Sequence[object], role: str) -> InputError:
+        problem = f"There is no column {' or '.join(map(repr, names))} in {self.name}."
+        return self.ask(problem, f"Name one with {option(role)}.")
 
     def ask(self, question: str, remedy: str) -> InputError:
         columns = listed(self.columns, _MOST_LISTED)
