@@ -140,5 +140,5 @@ def test_a_threshold_tuned_on_the_test_rows_decides_no_contest():
 
 
 def test_predicted_labels_are_judged_even_beside_good_scores():
-    old, new = (Predictions(truth=TRUTH, score=OLD, predicted=OLD >= cut) for cut in (0.7, 3))
+    old, new = (Predictions(truth=TRUTH, score=OLD, predicted=cut <= OLD) for cut in (0.7, 3))
     assert compare(old, new, max_drop=0.02).gate.status == "fail"

@@ -190,3 +190,23 @@ def test_the_demo_and_standard_input_in_a_real_process():
         "evaluate", "-", "--threshold", "0", "--json", input=cutline.demo_file().read_text()
     )
     assert json.loads(piped) == json.loads(output("demo", "--json"))
+
+
+def test_an_input_inside_a_folder_is_never_overwritten(run):
+    Path("runs").mkdir()
+    before = Path("old.csv").rename("runs/old.csv").read_text()
+    assert run("cutline evaluate runs --table runs/old.csv").status == 2
+    assert run("cutline choose 'runs/*.csv' -o runs/old.csv").status == 2
+    assert Path("runs/old.csv").read_text() == before
+
+
+def test_messages_name_options_as_they_are_typed(run):
+    Path("words.csv").write_text("label,score\nspam,0.9\nham,0.1\n")
+    assert run("cutline evaluate words.csv").err.endswith("with --positive.\n")
+
+
+def test_a_reader_that_stops_early_changes_no_exit_status():
+    command = [sys.executable, "-m", "cutline", "demo"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)

@@ -9,7 +9,7 @@ from cutline.kernels import coding, threads
 from cutline.kernels.blocks import BLOCK
 from cutline.kernels.counting import count_cells, count_table
 from cutline.kernels.ordering import falling_order
-from cutline.kernels.sweeping import count_at_positives, count_by_score, joined
+from cutline.kernels.sweeping import count_by_score, joined, stretches_at_positives
 from cutline.kernels.weighing import weighed_at_positives, weighed_stretches
 
 SCORES = {
@@ -37,6 +37,10 @@ def rows(request):
     shape, n = request.param
     rng = np.random.default_rng(n)
     return rng.random(n) < 0.4, SCORES[shape](rng, n)
+
+
+def count_at_positives(truth, score):
+    return joined(list(stretches_at_positives(truth, score)))
 
 
 def brute_force(truth, score):

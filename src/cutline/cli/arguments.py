@@ -1,70 +1,81 @@
 """From what was typed to what the library takes."""
 
-import dataclasses
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cutline.analysis.results.cut import Cut
-from cutline.cli.options import Source
 from cutline.errors import InputError
+from cutline.sources.files import find_files
 from cutline.sources.predictions import Predictions
+
+_OUTPUT_ROLES = ("score", "predicted")
+_EXACT_DIGITS = 15
 
 
 class Model(NamedTuple):
     """The files and options that describe one model."""
 
     files: Sequence[str]
-    source: Source
+    source: Mapping[str, Any]
 
     def predictions(self) -> Predictions:
-        options = dataclasses.asdict(self.source)
-        for role in ("truth", "score", "predicted"):
-            options[role] = _columns(options[role])
-        return Predictions(self.files[0] if len(self.files) == 1 else self.files, **options)
+        roles = {
+            role: _one_or_many(self.source[role])
+            for role in ("truth", *_OUTPUT_ROLES)
+            if role in self.source
+        }
+        return Predictions(_one_or_many(self.files), **{**self.source, **roles})
 
-    def command(self, positive: object) -> str:
+    def inputs(self) -> list[Path]:
+        """Every file that it reads, with folders and patterns expanded."""
+        typed = [*self.files, self.source.get("truth_file", "-")]
+        return [path for text in typed if text != "-" for path in find_files(text)]
+
+    def command(self, positive: object, options: Mapping[str, Any]) -> str:
         """The command that evaluates this model, with {} for the threshold."""
-        options = dataclasses.asdict(self.source)
-        if positive != 1:
-            options["positive"] = positive
+        given = {**self.source, "beta": options["beta"], "confidence": options["confidence"]}
+        given |= {} if positive == 1 else {"positive": positive}
         words = ["cutline", "evaluate", *self.files]
-        for name, given in options.items():
+        for name, values in given.items():
             flag = f"--{name.replace('_', '-')}"
-            for value in given if isinstance(given, list) else [given]:
-                if value is True and name == "drop_missing":
-                    words.append(flag)
-                elif value is not None and name != "drop_missing":
+            if name == "drop_missing":
+                words.append(flag)
+            elif values is not None and (name, values) != ("confidence", 0.95):
+                for value in values if isinstance(values, tuple) else [values]:
                     words += [flag, str(value)]
         return f"{shlex.join(words)} --threshold {{}}"
 
 
-def models_to_compare(files: Sequence[str], source: Source) -> list[Model]:
-    """Each file is a model. In a single file each column is, and columns may also go by file."""
-    role = "score" if source.score else "predicted"
-    columns = getattr(source, role) or []
-    if len(files) == 1 and len(columns) < 2:
+def models_to_compare(files: Sequence[str], source: Mapping[str, Any]) -> list[Model]:
+    """Each file is a model, and may have its own column. In one file, each column is a model."""
+    count = (
+        len(files) if len(files) > 1 else max(len(source.get(role, ())) for role in _OUTPUT_ROLES)
+    )
+    if count < 2:
         raise InputError("There is only one model. Give two files, or --score twice for one file.")
-    by_column = len(files) == 1 or (len(columns) == len(files) and not _by_class(columns))
-    if not by_column:
-        return [Model([file], source) for file in files]
-    own: list[dict[str, Any]] = [{role: [column]} for column in columns]
+    roles = [role for role in _OUTPUT_ROLES if len(source.get(role, ())) == count]
+    if len(files) > 1 and any("=" in column for role in roles for column in source[role]):
+        roles = []
     return [
-        Model([file], dataclasses.replace(source, **column))
-        for file, column in zip(cycle(files), own)
+        Model([file], {**source, **{role: (source[role][index],) for role in roles}})
+        for index, file in zip(range(count), cycle(files))
     ]
 
 
-def thresholds(typed: Sequence[str], cuts: Sequence[Path]) -> list[Any]:
+def thresholds(typed: Sequence[str], cuts: Sequence[Path], most: int) -> Any:
+    """None, one threshold or cut, or a list of them."""
     if typed and cuts:
         raise InputError("Give --threshold or --cut, not both: a cut is a threshold.")
+    if len(typed or cuts) > most:
+        raise InputError("There are more thresholds than models. Give one for each.")
     numbers = [number_or_text(text) for text in typed]
     if words := [number for number in numbers if isinstance(number, str)]:
         raise InputError(f"--threshold is {words[0]!r}. Give a number, or a cut file with --cut.")
-    return [*numbers, *map(Cut.load, cuts)]
+    return _one_or_many([*numbers, *map(Cut.load, cuts)] or [None])
 
 
 def number_or_text(text: str | None) -> Any:
@@ -72,20 +83,11 @@ def number_or_text(text: str | None) -> Any:
     if text is None:
         return None
     with suppress(ValueError):
-        return int(text) if text.lstrip("-").isdigit() and len(text) > 15 else float(text)
+        return (
+            int(text) if text.lstrip("-").isdigit() and len(text) > _EXACT_DIGITS else float(text)
+        )
     return text
 
 
-def _by_class(columns: Sequence[str]) -> bool:
-    return any("=" in column[1:] for column in columns)
-
-
-def _columns(typed: Sequence[str] | None) -> Any:
-    if not typed:
-        return None
-    if not _by_class(typed):
-        return typed[0] if len(typed) == 1 else list(typed)
-    pairs = [text.split("=", 1) if "=" in text[1:] else [text, text] for text in typed]
-    if len(columns := dict(pairs)) < len(pairs):
-        raise InputError(f"A class is given twice in: {', '.join(typed)}. Give each one column.")
-    return columns
+def _one_or_many(values: Sequence[Any]) -> Any:
+    return values[0] if len(values) == 1 else list(values)

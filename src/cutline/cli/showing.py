@@ -1,64 +1,60 @@
 """Results to standard output and to files; notes to standard error."""
 
-import os
-import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from cutline.analysis.results.base import Result
-from cutline.cli.options import Showing
+from cutline.cli import streams
 from cutline.errors import InputError
 from cutline.render.document import Document
-from cutline.render.plots import check_figure_path
 from cutline.render.terminal import to_text
-from cutline.render.text import printable
-
-_PIPED_WIDTH, _WIDEST = 80, 100
 
 
-def check_outputs(showing: Showing, inputs: Sequence[object], *more: Path | None) -> None:
-    """Refuse, before any work is done, outputs that cannot be written or would destroy an input."""
-    if showing.json and showing.markdown:
-        raise InputError("Give --json or --markdown, not both.")
-    if showing.plot is not None:
-        check_figure_path(showing.plot)
-    taken = {Path(str(path)).resolve() for path in inputs if path}
-    for path in filter(None, (showing.html, showing.plot, *more)):
-        if path.resolve() in taken:
-            raise InputError(
-                f"{str(path)!r} is already an input or an output. Write to another file."
-            )
-        if not path.parent.is_dir():
-            raise InputError(
-                f"There is no folder {str(path.parent)!r} to write in. Create it first."
-            )
-        taken.add(path.resolve())
+@dataclass(frozen=True)
+class Showing:
+    json: bool = False
+    markdown: bool = False
+    html: Path | None = None
+    plot: Path | None = None
 
+    def check(self, inputs: Iterable[Path], *more: Path | None) -> None:
+        """Refuse, before any work, outputs that cannot be written or would destroy an input."""
+        if self.json and self.markdown:
+            raise InputError("Give --json or --markdown, not both.")
+        if self.plot is not None:
+            from cutline.render.plots import check_figure_path
 
-def show(result: Result, showing: Showing, commands: Sequence[str] = ()) -> None:
-    if showing.html is not None:
-        result.to_html(showing.html, command=commands)
-    if showing.plot is not None:
-        result.save_plots(showing.plot)
-    document = result.document()
-    if showing.json:
-        print(result.to_json(indent=2 if sys.stdout.isatty() else None))
-    elif showing.markdown:
-        print(result.to_markdown())
-    else:
-        print_document(document)
-    for text in () if showing.markdown else document.notes:
-        note(text)
+            check_figure_path(self.plot)
+        taken = {path.resolve() for path in inputs}
+        for path in filter(None, (self.html, self.plot, *more)):
+            if path.resolve() in taken:
+                raise InputError(
+                    f"{str(path)!r} is already an input or an output. Write to another file."
+                )
+            if not path.parent.is_dir():
+                raise InputError(
+                    f"There is no folder {str(path.parent)!r} to write in. Create it first."
+                )
+            taken.add(path.resolve())
 
+    def show(self, result: Result, commands: Sequence[str]) -> None:
+        if self.html is not None:
+            result.to_html(self.html, command=commands)
+        if self.plot is not None:
+            result.save_plots(self.plot)
+        document = result.document()
+        if self.json:
+            streams.emit(result.to_json(indent=2 if sys.stdout.isatty() else None))
+        else:
+            streams.emit(self.text_of(document))
+        for note in () if self.markdown else document.notes:
+            streams.remark("Note", note)
 
-def print_document(document: Document) -> None:
-    on_terminal = sys.stdout.isatty()
-    width = min(shutil.get_terminal_size().columns, _WIDEST) if on_terminal else _PIPED_WIDTH
-    color = on_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    print(to_text(document, width=width, color=color, notes=False))
+    def text_of(self, document: Document) -> str:
+        if not self.markdown:
+            return to_text(document, width=streams.width(), color=streams.in_color(), notes=False)
+        from cutline.render.markdown import to_markdown
 
-
-def note(text: str) -> None:
-    sys.stdout.flush()
-    print(f"Note: {printable(text)}", file=sys.stderr)
+        return to_markdown(document)

@@ -45,6 +45,17 @@ def block_starts(score: Array, group: Ints | None = None) -> Ints:
     return differs.nonzero()[0]
 
 
+def sum_runs(values: Array, starts: Ints) -> Array:
+    """The sum of each run of values, from one start to the next."""
+    if values.dtype.kind == "f" or 16 * len(starts) < len(values):
+        return np.add.reduceat(values, starts)
+    # For many short runs of integers, differences of a running sum are exact and much faster.
+    running = np.empty(len(values) + 1, np.int64)
+    running[0] = 0
+    values.cumsum(out=running[1:])
+    return np.diff(running.take(starts), append=running[-1:])
+
+
 def _order_by_keys(values: Array) -> Ints:
     """Sort integers that hold a score's leading bits and a row number, which beats argsort."""
     first, last = _falling_integers(np.array([values.max(), values.min()])).tolist()

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cutline.kernels.blocks import BLOCK, blocks
-from cutline.kernels.ordering import block_starts, sortable
+from cutline.kernels.ordering import block_starts, sortable, sum_runs
 from cutline.kernels.threads import sort_each
 from cutline.types import Array, Bools, Ints
 
@@ -26,7 +26,7 @@ def count_by_score(truth: Bools, score: Array) -> tuple[Array, Ints, Ints]:
         if (keys[1:] == keys[:-1]).any():
             starts = block_starts(keys)
             sizes = np.diff(starts, append=len(keys))
-            keys, positives = keys.take(starts), _sum_runs(positives, starts + sizes - 1)
+            keys, positives = keys.take(starts), sum_runs(positives, starts)
             negatives = sizes - positives
         else:
             negatives = 1 - positives
@@ -41,17 +41,11 @@ def count_by_score(truth: Bools, score: Array) -> tuple[Array, Ints, Ints]:
     return distinct.astype(score.dtype, copy=False), positives, negatives
 
 
-def count_at_positives(truth: Bools, score: Array) -> tuple[Ints, Ints, Ints, Ints]:
-    """What the areas need, at only the scores that some positive has, falling.
-
-    Returns the positives and the negatives at each such score, then both again at or above it.
-    """
-    gained, tied, tp, fp = joined(list(stretches_at_positives(truth, score)))
-    return gained, tied, tp, fp
-
-
 def stretches_at_positives(truth: Bools, score: Array) -> Iterator[tuple[Array, ...]]:
-    """`count_at_positives`, one cache-sized stretch of the curve at a time."""
+    """What the areas need, at only the scores that some positive has, in cache-sized stretches.
+
+    Each has the positives and the negatives at each such score, then both again at or above it.
+    """
     positives_above = negatives_above = 0
     for half, _ in _sorted_keys(truth, sortable(score)):
         for keys in _whole_ties(half):
@@ -130,7 +124,3 @@ def _count_stretch(keys: Array, positives_above: int, negatives_above: int) -> t
     starts = block_starts(own)
     gained = np.diff(starts, append=len(own))
     return gained, tied.take(starts), tp.take(starts) + (gained - 1), fp.take(starts)
-
-
-def _sum_runs(values: Ints, ends: Ints) -> Ints:
-    return np.diff(values.cumsum(out=values).take(ends), prepend=0)

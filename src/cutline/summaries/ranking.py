@@ -4,8 +4,9 @@ Each piece knows what lies above it, so it can be worked on alone: in the proces
 comes off the disk, or on another machine. Areas, intervals and threshold choice fold over pieces.
 """
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,7 +22,7 @@ from cutline.types import Array, Ints, Values
 
 T = TypeVar("T")
 
-_PIECE = 1 << 15
+_PIECE = 1 << 16
 
 
 class GroupSums(NamedTuple):
@@ -136,6 +137,14 @@ class Ranking:
             stretches = [tallies.take(block) for block in blocks(len(tallies.score), _PIECE)]
             return cls(InMemory(stretches), groups)
         return cls(tallies.map(_as_columns).ordered().map(_from_columns), groups)
+
+    def condensed(self) -> "Ranking":
+        """A shorter ranking with the same areas and the same variances."""
+        shorter = copy.copy(self)
+        shorter.pieces = self.pieces.map(
+            lambda piece: replace(piece, tally=piece.tally.condensed())
+        )
+        return shorter
 
     def fold(self, function: Callable[..., T], *each: Sequence[Any]) -> list[T]:
         """What `function` makes of each piece, from the top of the ranking down."""

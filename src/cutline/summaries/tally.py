@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cutline.kernels.ordering import block_starts, falling_order
+from cutline.kernels.ordering import block_starts, falling_order, sum_runs
 from cutline.kernels.sweeping import count_by_score
 from cutline.types import Array, Bools, Floats, Ints
 
@@ -89,10 +89,20 @@ class Tally(NamedTuple):
         starts = block_starts(self.score, self.group)
         return self if len(starts) == len(self.score) else self.pooled(starts, starts)
 
+    def condensed(self) -> Self:
+        """With each run of scores that no positive has made into one, which changes no area."""
+        begins = self.positives > 0
+        begins[1:] |= begins[:-1]
+        begins[0] = True
+        if self.group is not None:
+            begins[1:] |= self.group[1:] != self.group[:-1]
+        starts = np.flatnonzero(begins)
+        return self if len(starts) > 0.7 * len(begins) else self.pooled(starts, starts)
+
     def pooled(self, starts: Ints, named_by: Ints) -> Self:
         """With each run from one start to the next made into one, under a score from within it."""
         keys = self._replace(score=self.score[named_by], group=_taken(self.group, named_by))
-        return keys.with_amounts([np.add.reduceat(column, starts) for column in self.amounts])
+        return keys.with_amounts([sum_runs(column, starts) for column in self.amounts])
 
 
 def _taken(column: Array | None, rows: Ints | slice) -> Array:

@@ -44,7 +44,7 @@ class Areas:
 
     def influence(self, piece: Piece, below: Floats) -> list[tuple[Floats, Floats]]:
         """For each area: how a positive, and a negative, of unit weight at each score moves it."""
-        steps = piece.steps()
+        steps = _float_steps(piece)
         precision = formulas.step_precision(steps)
         lift, drag = (
             piece.running(term, carry, upward=True)
@@ -93,6 +93,7 @@ class Areas:
 
 def area_estimates(ranking: Ranking, tail: float | None) -> dict[str, Estimates]:
     """Both areas for independent rows. ROC AUC's variance is DeLong's."""
+    ranking = ranking.condensed()
     areas, below = Areas.of(ranking)
     if tail is None:
         return areas.estimates(None, None)
@@ -105,6 +106,11 @@ def area_estimates(ranking: Ranking, tail: float | None) -> dict[str, Estimates]
     return areas.estimates(accumulate(ranking.fold(variances, below), ranking.groups)[0], tail)
 
 
+def _float_steps(piece: Piece) -> formulas.Steps:
+    """Counted in integers, then converted once, since mixed arithmetic is slow."""
+    return formulas.Steps(*(column.astype(np.float64, copy=False) for column in piece.steps()))
+
+
 def _pulls(steps: formulas.Steps, precision: Floats) -> tuple[Floats, Floats]:
     """How one more positive, or negative, above each score moves its share of the area."""
     exposure = steps.positives / (steps.tp + steps.fp)
@@ -113,7 +119,7 @@ def _pulls(steps: formulas.Steps, precision: Floats) -> tuple[Floats, Floats]:
 
 
 def _sums(piece: Piece) -> GroupSums:
-    steps = piece.steps()
+    steps = _float_steps(piece)
     precision = formulas.step_precision(steps)
     lift, drag = _pulls(steps, precision)
     own = lift

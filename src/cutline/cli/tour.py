@@ -1,27 +1,13 @@
-"""`cutline demo`: evaluate at a threshold, move it, then choose it."""
-
-import shlex
+"""The second half of `cutline demo`."""
 
 import cutline
 from cutline.analysis.views.wording import number
-from cutline.cli.options import Showing
-from cutline.cli.showing import check_outputs, print_document, show
 from cutline.render.document import Block, Document, Table
 from cutline.summaries.thresholds import threshold_text
 
 
-def run(showing: Showing) -> None:
-    check_outputs(showing, [])
-    path = shlex.quote(str(cutline.demo_file()))
-    digits = cutline.Predictions(cutline.demo_file())
-    show(
-        cutline.evaluate(digits, threshold=0),
-        showing,
-        [f"cutline evaluate {path} --threshold {{}}"],
-    )
-    if showing.json or showing.markdown:
-        return
-
+def trade_off(digits: cutline.Predictions) -> Document:
+    """What moving the threshold does, and the best place for it."""
     cut = cutline.choose(digits)
     rows = []
     for threshold in sorted([-5, 0, 5, cut.threshold]):
@@ -37,5 +23,4 @@ def run(showing: Showing) -> None:
         chosen.blocks[0],
         "Now try your own file: cutline evaluate FILE, then cutline choose FILE.",
     ]
-    print()
-    print_document(Document("", "Raising the threshold trades recall for precision.", blocks))
+    return Document("", "Raising the threshold trades recall for precision.", blocks)
