@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -29,6 +31,7 @@ RESULTS = {
     "cost": lambda: choose(BINARY, cost_fp=1, cost_fn=RNG.random(300) * 9),
     "refusal": lambda: choose(BINARY, require="recall >= 0.999"),
     "cuts": lambda: choose(TAGS),
+    "refused cuts": lambda: choose(TAGS, require="precision >= 0.99"),
     "gate": lambda: compare(BINARY, OTHER, threshold=1, by=SITE, max_drop=0.02),
 }
 
@@ -80,3 +83,88 @@ def test_the_slider_shows_what_the_library_computes(open_page):
         )
     assert seen[0] == 0.75
     assert len(set(seen)) == 5
+
+
+def drawn(result, kind):
+    return result.plot(kind, ax=Figure().add_subplot())
+
+
+def legend_of(result, kind):
+    return [text.get_text() for text in drawn(result, kind).get_legend().get_texts()]
+
+
+def test_a_refuted_guarantee_leads_the_headline():
+    cut = choose(Predictions(truth=TRUTH, score=SCORE), require="recall >= 0.8")
+    document = evaluate(Predictions(truth=TRUTH, score=SCORE - 9), threshold=cut).document()
+    assert document.headline.startswith("The cut's guarantee no longer holds")
+    assert document.tone == "bad"
+
+
+def test_the_verdict_gives_the_change_and_names_the_interval():
+    verdict = compare(BINARY, OTHER, threshold=1).verdict
+    assert re.search(r"a change of [-+][\d.]+ \(95% interval \S+ to \S+, p [<=] ", verdict)
+
+
+def test_a_gate_tells_an_undefined_metric_from_too_few_rows():
+    by = {"site": np.where(TRUTH | (np.arange(300) % 2 == 0), "mixed", "clean")}
+    result = compare(BINARY, BINARY, threshold=1, by=by, metric="recall", max_drop=0.0001)
+    headline = result.document().headline
+    assert "recall is undefined for site = clean, where no row is positive" in headline
+    assert headline.count("clean") == 1
+
+
+def test_a_failed_gate_stands_out():
+    worse = Predictions(truth=BINARY.truth, score=SCORE - 9, positive=HOSTILE[0])
+    result = compare(BINARY, worse, threshold=1, by=SITE, metric="recall", max_drop=0.02)
+    assert 'class="failing"' in result._repr_html_()
+    assert "| **fail** |" in result.to_markdown()
+    assert "Fail" in legend_of(result, "slices")
+
+
+def test_weights_are_named_in_a_budget_and_in_a_refusal():
+    rows = Predictions(truth=TRUTH, score=SCORE, weight=1 + np.arange(300) % 5)
+    assert "at most 50 rows flagged by weight" in choose(rows, budget=50).document().headline
+    refusal = choose(rows, require="recall >= 0.999").document()
+    assert "random draw of independent rows" in refusal.blocks[0]
+
+
+def test_multilabel_cuts_are_marked_and_refusals_name_the_labels():
+    assert "At its threshold" in legend_of(RESULTS["cuts"](), "pr")
+    refused = RESULTS["refused cuts"]()
+    assert "At its threshold" not in legend_of(refused, "pr")
+    assert refused.document().headline.startswith("No threshold for the labels ")
+
+
+def test_a_matrix_that_fits_is_printed_in_natural_order():
+    names = [f"c{index}" for index in range(1, 13)]
+    report = evaluate(Predictions(truth=[*names, "c2"], predicted=[*names, "c10"]))
+    matrix = report.document().blocks[0]
+    assert matrix.labels == names
+    assert matrix.cells[1][9] == "1"
+    assert [tick.get_text() for tick in drawn(report, "confusion").get_yticklabels()] == names
+    long = [f"class_{name}" for name in names]
+    assert "Confusion matrix" not in str(evaluate(Predictions(truth=long, predicted=long)))
+
+
+def test_two_long_class_names_stay_level():
+    assert drawn(evaluate(BINARY), "confusion").get_xticklabels()[0].get_rotation() == 0
+
+
+@pytest.mark.parametrize("cost_fn", [5, np.linspace(1, 9, 300)])
+def test_the_slider_shows_the_total_cost(open_page, cost_fn):
+    page = open_page(choose(BINARY, cost_fp=2, cost_fn=cost_fn).to_html())
+    assert page.locator("figure").first.locator(".marker circle").is_visible()
+    page.get_by_role("slider").press("PageUp")
+    flagged = float(page.locator(".slider strong").inner_text()) <= SCORE
+    cost = np.where(TRUTH, cost_fn * ~flagged, 2 * flagged).sum()
+    shown = page.locator(".readout tr", has_text="Total cost").locator("td").first.inner_text()
+    assert float(shown.replace(",", "")) == pytest.approx(cost, rel=1e-3)
+
+
+def test_printing_loads_no_chart_or_page_code():
+    code = (
+        "import sys, cutline; rows = cutline.Predictions(truth=[0, 1], score=[0.1, 0.9]);"
+        "print(cutline.choose(rows), cutline.compare(rows, rows), *sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"cutline.render.charts", "cutline.render.page"} & set(loaded)

@@ -143,9 +143,8 @@ def test_dropped_rows_are_reported_on_standard_error(run):
 def test_pages_and_plots(run, command):
     assert run(f"cutline {command} --html page.html --plot plot.png").status == 0
     assert Path("plot.png").read_bytes().startswith(b"\x89PNG")
-    typed = re.search(
-        r"cutline evaluate old\.csv[^\"<]*--threshold [-\d.]+", Path("page.html").read_text()
-    )
+    shown = re.sub(r"</?span[^>]*>", "", Path("page.html").read_text())
+    typed = re.search(r"cutline evaluate old\.csv[^\"<]*--threshold [-\d.]+", shown)
     assert run(typed[0]).status == 0
 
 

@@ -70,9 +70,9 @@ def make_slider(sweep, stride=1, **options):
         point = point_at(sweep, index)
         values = {METRICS[name].title: METRICS[name].formula(point.counts) for name in REPORTED}
         metrics = {title: (f"{v:.3f}", f"{0.9 * v:.3f} to 1.000") for title, v in values.items()}
-        command = f"cutline evaluate {sweep.name or 'preds.csv'} --threshold {point.text}"
-        stops.append(Stop(point.threshold, point.text, point.counts, metrics, command))
-    return Slider(stops, start=sweep.thresholds.size // 5 // stride, name=sweep.name, **options)
+        stops.append(Stop(point.threshold, point.text, point.counts, metrics))
+    command = f"cutline evaluate {sweep.name or 'preds.csv'} --threshold {{}}"
+    return Slider(stops, sweep.thresholds.size // 5 // stride, command, sweep.name, **options)
 
 
 def make_matrix(labels):

@@ -41,3 +41,9 @@ def test_user_text_reads_back_unchanged_and_makes_no_markup(text):
 def test_what_github_would_act_on_is_code(text):
     spans = [span for inline in inlines(document_of(text)) for span in inline]
     assert {span.type for span in spans if text in span.content} == {"code_inline"}
+
+
+def test_a_name_is_one_code_span_without_the_sentences_comma():
+    assert "| `$5 to $10` | 1 |" in to_markdown(document_of("$5 to $10"))
+    text = to_markdown(document_of("For '$5 to $10', it's @me."))
+    assert text.startswith("**For `'$5 to $10'`, it's `@me`.**")

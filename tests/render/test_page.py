@@ -23,7 +23,7 @@ SLIDER = make_slider(SWEEP, stride=10, positive="spam", negative="ham")
 
 @pytest.fixture(scope="module")
 def html():
-    return to_page(DOCUMENT, sweep_charts(SWEEP), SLIDER)
+    return to_page(DOCUMENT, sweep_charts(SWEEP), [SLIDER])
 
 
 def assert_shows(page, stop, slider=0):
@@ -32,7 +32,7 @@ def assert_shows(page, stop, slider=0):
     assert readout.locator(".matrix tbody td").all_inner_texts() == [tn, fp, fn, tp]
     rows = readout.locator("table:not(.matrix) tbody tr").all_inner_texts()
     assert rows == ["\t".join((title, *texts)) for title, texts in stop.metrics.items()]
-    assert readout.locator("code").inner_text() == printable(stop.command)
+    assert readout.locator("code").inner_text().endswith(f" --threshold {stop.text}")
     assert page.locator(".slider strong").nth(slider).inner_text() == stop.text
 
 
@@ -44,7 +44,7 @@ def ring_centres(page):
 
 def test_the_page_is_small_and_always_the_same(html):
     assert len(html.encode()) < 500_000
-    assert html == to_page(DOCUMENT, sweep_charts(SWEEP), SLIDER)
+    assert html == to_page(DOCUMENT, sweep_charts(SWEEP), [SLIDER])
 
 
 def test_ids_are_unique_and_every_reference_is_to_one(html):
@@ -56,7 +56,7 @@ def test_ids_are_unique_and_every_reference_is_to_one(html):
 def test_a_slider_replaces_the_matrix_chart():
     matrix = [make_matrix(["ham", "spam"])]
     assert "<svg" in to_page(DOCUMENT, matrix)
-    assert "<svg" not in to_page(DOCUMENT, matrix, SLIDER)
+    assert "<svg" not in to_page(DOCUMENT, matrix, [SLIDER])
 
 
 def test_the_fragment_is_escaped_and_styles_only_itself():
@@ -95,7 +95,7 @@ def test_the_mouse_moves_the_slider_and_every_ring(open_page, html):
 def test_a_ring_lands_where_matplotlib_draws_that_threshold(open_page):
     # Started elsewhere, so that it is the script that brings the ring to the cut's dot.
     slider = replace(SLIDER, start=SLIDER.start + 3)
-    page = open_page(to_page(DOCUMENT, [charts.PrecisionRecallChart([SWEEP])], slider))
+    page = open_page(to_page(DOCUMENT, [charts.PrecisionRecallChart([SWEEP])], [slider]))
     for _ in range(3):
         page.get_by_role("slider").press("ArrowRight")
     dot = page.locator('use[style*="fill: var(--ink); stroke: var(--paper)"]').first
@@ -108,7 +108,7 @@ def test_an_undefined_value_has_no_ring(open_page):
     nothing = SLIDER.stops[0].counts._replace(tp=0, fp=0)
     stops = [*SLIDER.stops, replace(SLIDER.stops[0], threshold=float("inf"), counts=nothing)]
     chart = charts.PrecisionRecallChart([SWEEP])
-    page = open_page(to_page(DOCUMENT, [chart], replace(SLIDER, stops=stops)))
+    page = open_page(to_page(DOCUMENT, [chart], [replace(SLIDER, stops=stops)]))
     assert page.locator(".marker circle").is_visible()
     page.get_by_role("slider").press("End")
     assert page.locator(".marker circle").is_hidden()
@@ -148,3 +148,16 @@ def test_charts_follow_dark_mode_but_print_dark_on_white(open_page, html):
     page.emulate_media(media="print")
     assert title.evaluate("text => getComputedStyle(text).fill") == "rgb(31, 35, 40)"
     assert page.locator("input").is_hidden()
+
+
+def test_on_a_phone_a_long_name_leaves_room_for_the_numbers(open_page):
+    page = open_page(to_page(document_of("x" * 70), []), viewport={"width": 375, "height": 700})
+    for block in page.locator(".block").all():
+        assert block.evaluate("block => block.scrollWidth <= block.clientWidth")
+
+
+def test_a_command_breaks_only_between_words(open_page):
+    slider = replace(SLIDER, command="cutline " + "--threshold " * 20 + "{}")
+    code = open_page(to_page(DOCUMENT, [], [slider])).locator("code")
+    heights = code.evaluate("code => [...code.children].map(word => word.offsetHeight)")
+    assert max(heights) < 25 < code.bounding_box()["height"] / 2

@@ -114,14 +114,14 @@ def test_every_class_is_named_and_no_names_collide(classes):
         assert not any(a.overlaps(b) for a, b in itertools.pairwise(boxes))
 
 
-def test_dots_show_undefined_values_guides_and_omissions():
-    dots = [charts.Dot("empty", np.nan), *(charts.Dot(str(i), 0.5) for i in range(99))]
+def test_dots_show_undefined_values_and_guides():
+    dots = [charts.Dot("empty", np.nan), *(charts.Dot(str(i), 0.5) for i in range(39))]
     guides = charts.Guide(0), charts.Guide(-0.02, "Allowed drop")
     ax = laid_out(charts.DotChart(dots, "Change", "Recall", *guides))
     assert [text.get_text() for text in ax.texts] == ["undefined"]
     assert ax.get_xlim()[0] < -0.02
     assert legend_of(ax) == ["Allowed drop"]
-    assert ax.get_title("left") == "Recall (first 40 of 100)"
+    assert ax.get_title("left") == "Recall"
 
 
 @pytest.mark.parametrize("chart", hostile_charts(), ids=lambda chart: type(chart).__name__)

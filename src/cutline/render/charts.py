@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from cutline.formulas.counts import Counts
 from cutline.render.document import Tone
+from cutline.summaries.thresholds import flags
 from cutline.types import Array, Values
 
 Interval: TypeAlias = tuple[float, float]
@@ -43,6 +44,12 @@ class Sweep:
 
     def counts(self) -> Counts:
         return Counts(self.tp, self.fp, self.tp[-1] - self.tp, self.fp[-1] - self.fp)
+
+    def at(self, threshold: float) -> Counts:
+        """The counts at the last stop that the threshold reaches."""
+        reached = flags(self.thresholds, threshold).sum()
+        tp, fp = (self.tp[reached - 1], self.fp[reached - 1]) if reached else (0, 0)
+        return Counts(tp, fp, self.tp[-1] - tp, self.fp[-1] - fp)
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,6 @@ class CostChart:
 
     sweep: Sweep
     cost: Callable[[Counts], Values]
-    axis: str = "Cost"
     title: str = "Cost by threshold"
 
 
@@ -107,6 +113,7 @@ class Dot:
     low: float = nan
     high: float = nan
     tone: Tone = "plain"
+    """What a gate makes of it."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +126,7 @@ class Guide:
 
 @dataclass(frozen=True)
 class DotChart:
-    """Slices or differences, from the top down. Only the first forty are drawn."""
+    """Slices or differences, from the top down."""
 
     dots: Sequence[Dot]
     axis: str

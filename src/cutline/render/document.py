@@ -23,6 +23,8 @@ class Table:
     """Shown under the table, as in "The worst 10 of 10,000 slices"."""
     asides: int = 0
     """How many of the last columns only explain: dimmed, and left out where there is no room."""
+    failing: Sequence[int] = ()
+    """The rows to draw the eye to, by position."""
 
 
 @dataclass(frozen=True)

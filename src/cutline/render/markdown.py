@@ -11,7 +11,9 @@ _INLINE_MARKUP = re.compile(r"[\\`*\[\]<>~&#]|(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARKER = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+](?:[- ]|$)))")
 # GitHub finds mentions, math, links, issues and emoji after it has read the Markdown, so a
 # backslash does not stop them. A code span does.
-_LIVE_WORD = re.compile(r"[@$]|://|www\.|(?:#|gh-)\d|:[\w+-]+:", re.IGNORECASE)
+_LIVE = re.compile(r"[@$]|://|www\.|(?:#|gh-)\d|:[\w+-]+:", re.IGNORECASE)
+# A word, or a name in quotes with its spaces.
+_PHRASE = re.compile(r"""(?:(?<!\w)'[^']*'|(?<!\w)"[^"]*"|\S)+""")
 
 
 def to_markdown(document: Document) -> str:
@@ -30,19 +32,23 @@ def _block(block: Block) -> list[str]:
         return [_paragraph(block)]
     heading = f"#### {_escape(block.title)}" if block.title else ""
     if isinstance(block, Matrix):
-        header = ["", *(f"Predicted {label}" for label in block.labels)]
-        rows = [
-            [f"Actual {label}", *cells]
-            for label, cells in zip(block.labels, block.cells, strict=True)
-        ]
-        return [heading, _table(header, rows, "l" + "r" * len(block.labels))]
-    return [heading, _table(block.header, block.rows, block.align), _paragraph(block.caption)]
+        labels = [_cell(label) for label in block.labels]
+        header = ["", *(f"Predicted {label}" for label in labels)]
+        rows = [[f"Actual {label}", *row] for label, row in zip(labels, block.cells, strict=True)]
+        return [heading, _table(header, rows, "l" + "r" * len(labels))]
+    header, *rows = ([_cell(cell) for cell in row] for row in (block.header, *block.rows))
+    for index in block.failing:
+        rows[index] = [cell and f"**{cell}**" for cell in rows[index]]
+    return [heading, _table(header, rows, block.align), _paragraph(block.caption)]
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
     rule = ["--:" if side == "r" else ":--" for side in align]
-    head, *body = ([_escape(cell).replace("|", r"\|") for cell in row] for row in (header, *rows))
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, rule, *body))
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *rows))
+
+
+def _cell(text: str) -> str:
+    return _literal(printable(text).strip()).replace("|", r"\|")
 
 
 def _bold(text: str) -> str:
@@ -54,13 +60,20 @@ def _paragraph(text: str) -> str:
 
 
 def _escape(text: str) -> str:
-    return " ".join(map(_escape_word, printable(text).split()))
+    return " ".join(map(_escape_phrase, _PHRASE.findall(printable(text))))
 
 
-def _escape_word(word: str) -> str:
-    if not _LIVE_WORD.search(word):
-        return _INLINE_MARKUP.sub(r"\\\g<0>", word)
-    if "`" not in word:
-        return f"`{word}`"
-    fence = "`" * (word.count("`") + 1)
-    return f"{fence} {word} {fence}"
+def _escape_phrase(phrase: str) -> str:
+    """The sentence's own punctuation stays out of a code span."""
+    if phrase[-1] in ",.;:" and _LIVE.search(phrase[:-1]):
+        return _literal(phrase[:-1]) + phrase[-1]
+    return _literal(phrase)
+
+
+def _literal(text: str) -> str:
+    if not _LIVE.search(text):
+        return _INLINE_MARKUP.sub(r"\\\g<0>", text)
+    if "`" not in text:
+        return f"`{text}`"
+    fence = "`" * (text.count("`") + 1)
+    return f"{fence} {text} {fence}"

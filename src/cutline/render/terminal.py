@@ -28,6 +28,11 @@ def to_text(document: Document, *, width: int = 80, color: bool = False, notes: 
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
+def fits(matrix: Matrix, width: int = 80) -> bool:
+    """Whether the matrix can be printed in one piece."""
+    return _span(_matrix_columns(matrix)) <= width
+
+
 @dataclass(frozen=True)
 class _Column:
     cells: Sequence[str]
@@ -66,7 +71,10 @@ class _Pen:
     def block(self, block: Block) -> list[str]:
         if isinstance(block, str):
             return self.paragraph(block)
-        body = self.table(block) if isinstance(block, Table) else self.matrix(block)
+        if isinstance(block, Table):
+            body = self.table(block)
+        else:
+            body = self.grid(_matrix_columns(block), above="Predicted")
         return self.paragraph(block.title, _BOLD) + body
 
     def table(self, table: Table) -> list[str]:
@@ -77,15 +85,13 @@ class _Pen:
         ]
         while len(columns) > essential and _span(columns) > self.width:
             columns.pop()
-        return self.grid(columns) + self.paragraph(table.caption, _DIM, _INDENT)
+        return self.grid(columns, failing=table.failing) + self.paragraph(
+            table.caption, _DIM, _INDENT
+        )
 
-    def matrix(self, matrix: Matrix) -> list[str]:
-        actual = _Column.of(["Actual", *matrix.labels], right=False)
-        predicted = zip(matrix.labels, *matrix.cells, strict=True)
-        columns = [actual, *(_Column.of(cells, right=True) for cells in predicted)]
-        return self.grid(columns, above="Predicted")
-
-    def grid(self, columns: Sequence[_Column], above: str = "") -> list[str]:
+    def grid(
+        self, columns: Sequence[_Column], above: str = "", failing: Sequence[int] = ()
+    ) -> list[str]:
         """The columns side by side, with `above` written over all but the first."""
         lines: list[str] = []
         for panel in _panels(columns, self.width):
@@ -94,12 +100,13 @@ class _Pen:
             if above:
                 lines.append(" " * _span(panel[:1]) + _GAP + self.paint(above, _DIM))
             if any(column.cells[0] for column in panel):
-                lines += self.row([replace(column, style=_DIM) for column in panel], 0)
+                lines += self.row(panel, 0, _DIM)
             for index in range(1, len(panel[0].cells)):
-                lines += self.row(panel, index)
+                lines += self.row(panel, index, _TONES["bad"] if index - 1 in failing else _PLAIN)
         return lines
 
-    def row(self, columns: Sequence[_Column], index: int) -> Iterator[str]:
+    def row(self, columns: Sequence[_Column], index: int, style: str) -> Iterator[str]:
+        columns = [replace(column, style=style or column.style) for column in columns]
         wrapped = [wrap(column.cells[index], column.width, split_ascii=True) for column in columns]
         for texts in zip_longest(*wrapped, fillvalue=""):
             yield (_INDENT + _GAP.join(map(self.cell, texts, columns))).rstrip()
@@ -108,6 +115,12 @@ class _Pen:
         padding = " " * (column.width - cell_width(text))
         painted = self.paint(text, column.style)
         return padding + painted if column.right else painted + padding
+
+
+def _matrix_columns(matrix: Matrix) -> list[_Column]:
+    actual = _Column.of(["Actual", *matrix.labels], right=False)
+    predicted = zip(matrix.labels, *matrix.cells, strict=True)
+    return [actual, *(_Column.of(cells, right=True) for cells in predicted)]
 
 
 def _span(columns: Sequence[_Column]) -> int:

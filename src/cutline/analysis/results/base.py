@@ -17,6 +17,8 @@ from cutline.sources.rows import Layout
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from cutline.render.charts import Chart
+
 T = TypeVar("T")
 
 
@@ -57,7 +59,7 @@ class Result(ABC):
 
     @abstractmethod
     def _view(self) -> ModuleType:
-        """The module of `views` with this result's `document`, `charts` and `sliders`."""
+        """The module of `views` with this result's `document`."""
 
     def document(self) -> Document:
         document: Document = self._view().document(self)
@@ -87,11 +89,12 @@ class Result(ABC):
 
         `command` is what the slider shows for each model, with `{}` where the threshold goes.
         """
+        from cutline.analysis.views.charts import charts_of
+        from cutline.analysis.views.sliders import sliders_of
         from cutline.render.page import to_page
 
-        view = self._view()
         commands = [command] if isinstance(command, str) else command
-        page = to_page(self.document(), [*view.charts(self).values()], view.sliders(self, commands))
+        page = to_page(self.document(), [*charts_of(self).values()], sliders_of(self, commands))
         if path is not None:
             with atomic(path) as file:
                 file.write(page.encode())
@@ -105,23 +108,27 @@ class Result(ABC):
         """
         from cutline.render.plots import draw
 
-        charts = self._charts()
-        matching = [name for name in charts if kind in (None, name, name.partition(":")[0])]
-        if not matching:
-            raise InputError(f"This result has no {kind!r} plot. It has: {', '.join(charts)}.")
-        return draw(charts[matching[0]], ax)
+        return draw(self._charts([kind] if kind else [])[0], ax)
 
-    def save_plots(self, path: FilePath) -> None:
-        """Write the charts as one figure: .png, .svg or .pdf."""
+    def save_plots(self, path: FilePath, *kinds: str, dpi: float = 200) -> None:
+        """Write these kinds of chart, by default all, as one figure: .png, .svg or .pdf."""
         from cutline.render.plots import save_figure
 
-        save_figure([*self._charts().values()], path)
+        save_figure(self._charts(kinds), path, dpi)
 
-    def _charts(self) -> dict[str, Any]:
-        charts: dict[str, Any] = self._view().charts(self)
+    def _charts(self, kinds: Sequence[str]) -> "list[Chart]":
+        from cutline.analysis.views.charts import charts_of
+
+        charts = charts_of(self)
         if not charts:
             raise InputError("A saved cut holds no curve. Plot evaluate(rows, threshold=cut).")
-        return charts
+        names = [] if kinds else list(charts)
+        for kind in kinds:
+            matching = [name for name in charts if kind in (name, name.partition(":")[0])]
+            if not matching:
+                raise InputError(f"This result has no {kind!r} plot. It has: {', '.join(charts)}.")
+            names += matching
+        return [charts[name] for name in names]
 
 
 def threshold_for_json(threshold: Any) -> Any:

@@ -1,1 +1,4 @@
-"""What each result says and shows, as documents and charts for `render` to draw."""
+"""What each result says and shows, for `render` to draw.
+
+Every run prints a document, so only `charts` and `sliders` import what pictures and pages need.
+"""

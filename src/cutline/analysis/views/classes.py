@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator
 
 from cutline.analysis.results.report import Report
-from cutline.analysis.views import pictures
 from cutline.analysis.views.wording import (
     SHOWN,
     counted,
@@ -14,18 +13,21 @@ from cutline.analysis.views.wording import (
     joined,
     matrix_of,
     metric_table,
+    natural_order,
+    nouns_of,
     number,
     percent,
     table,
     title_of,
     worst_of,
 )
-from cutline.render.charts import Chart, DotChart, Guide, PrecisionRecallChart, RocChart
-from cutline.render.document import Block, Table
+from cutline.render.document import Block, Matrix, Table
+from cutline.render.terminal import fits
 from cutline.render.text import count_text
 from cutline.types import Label
 
-_WIDEST_MATRIX = 8
+_FEW_CLASSES = 8  # Their matrix is worth showing even in several panels.
+_TOO_MANY_CLASSES = 25  # Even single digits would not fit.
 _SHORT_TITLES = {"average_precision": "AP", "roc_auc": "AUC"}
 
 
@@ -40,9 +42,7 @@ def headline(report: Report) -> str:
 def blocks(report: Report) -> list[Block]:
     found: list[Block] = []
     if report.confusions:
-        found.append(
-            matrix_of(report) if len(report.classes) <= _WIDEST_MATRIX else _confusions(report)
-        )
+        found.append(_matrix(report) or _confusions(report))
     if report.classes:
         found.append(_by_class(report))
     # These only repeat the accuracy and the macro recall.
@@ -52,34 +52,23 @@ def blocks(report: Report) -> list[Block]:
     return [*found, metric_table(metrics, report.context), " ".join(_coverage(report))]
 
 
-def charts(report: Report) -> dict[str, Chart]:
-    noun = _nouns(report)[0]
-    worst = _worst_first(report)
-    dots, title = pictures.dots(worst, lambda x: report.classes[x]["f1"], len(worst), f"By {noun}")
-    average = Guide(report["macro_f1"].value, "Macro average")
-    found: dict[str, Chart] = {"classes": DotChart(dots, "F1", title, average)}
-    sweeps = [
-        pictures.bare_sweep(outline, str(label), **pictures.areas_of(report.classes[label]))
-        for label, outline in report.outlines.items()
-    ]
-    if sweeps:
-        which = f", worst {len(sweeps)}" if len(sweeps) < len(worst) else ""
-        found["pr"] = PrecisionRecallChart(sweeps, f"Precision against recall{which}")
-        found["roc"] = RocChart(sweeps, f"ROC curves{which}")
-    return found
-
-
-def _nouns(report: Report) -> tuple[str, str]:
-    return ("class", "classes") if report.confusions else ("label", "labels")
-
-
-def _worst_first(report: Report) -> list[Label]:
+def worst_first(report: Report) -> list[Label]:
     return sorted(report.classes, key=lambda label: report.classes[label]["f1"].value)
 
 
+def _matrix(report: Report) -> Matrix | None:
+    if len(report.classes) >= _TOO_MANY_CLASSES:
+        return None
+    matrix = matrix_of(report)
+    return matrix if len(report.classes) <= _FEW_CLASSES or fits(matrix) else None
+
+
 def _by_class(report: Report) -> Table:
-    context, (noun, nouns) = report.context, _nouns(report)
-    labels = _worst_first(report)[:SHOWN] if len(report.classes) > SHOWN else list(report.classes)
+    context, (noun, nouns) = report.context, nouns_of(report)
+    if len(report.classes) > SHOWN:
+        labels = worst_first(report)[:SHOWN]
+    else:
+        labels = [report.labels[index] for index in natural_order(report.labels)]
     others = [name for name in report.classes[labels[0]] if name != "f1"]
     rows = []
     for label in labels:
@@ -106,7 +95,7 @@ def _confusions(report: Report) -> Block:
 
 def _coverage(report: Report) -> Iterator[str]:
     """Which classes each average covers."""
-    covered = counted(len(report.classes), *_nouns(report))
+    covered = counted(len(report.classes), *nouns_of(report))
     yield f"Averages cover the {covered} ever true or predicted."
     for name in next(iter(report.classes.values()), ()):
         undefined = {

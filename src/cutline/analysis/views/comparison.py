@@ -1,7 +1,6 @@
 """How a `Comparison` reads."""
 
-import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from cutline.analysis.measures import higher_is_better, is_area
@@ -9,7 +8,6 @@ from cutline.analysis.results.base import Context
 from cutline.analysis.results.comparison import Candidate, Comparison, Contrast, Gate, Place
 from cutline.analysis.results.estimate import Difference
 from cutline.analysis.results.report import Report
-from cutline.analysis.views import pictures
 from cutline.analysis.views.report import cautions
 from cutline.analysis.views.wording import (
     SHOWN,
@@ -21,16 +19,16 @@ from cutline.analysis.views.wording import (
     interval_heading,
     joined,
     number,
+    quoted,
     table,
     title_of,
     worst_of,
 )
-from cutline.render.charts import Chart, DotChart, Guide, PrecisionRecallChart, RocChart
+from cutline.formulas.registry import METRICS
 from cutline.render.document import Block, Document, Table, Tone
-from cutline.render.page import Slider
 from cutline.summaries.thresholds import threshold_text
 
-_GATE_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
+GATE_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
 _RULES = {
     "given": "",
     "default": " by default",
@@ -48,22 +46,24 @@ def document(comparison: Comparison) -> Document:
         blocks += [_slices(context, *column) for column in candidate.slices.items()]
     notes = input_notes(context)
     notes += dict.fromkeys(
-        note for r in _reports(comparison) for note in cautions(r, f" of {r.context.name}")
+        note for r in reports_of(comparison) for note in cautions(r, f" of {r.context.name}")
     )
     if (count := len(comparison.candidates)) > 1:
         notes.append(f"Intervals and p-values allow for {count} comparisons (Bonferroni).")
     title = describe_rows(comparison.baseline)
     if gate is None:
         return Document(title, comparison.verdict, blocks, notes)
-    return Document(title, _gate_headline(context, gate), blocks, notes, _GATE_TONES[gate.status])
+    return Document(title, _gate_headline(comparison, gate), blocks, notes, GATE_TONES[gate.status])
 
 
 def verdict(comparison: Comparison, candidate: Candidate) -> str:
     context, metric = comparison.context, comparison.context.metric or ""
     found, title = candidate.overall.differences[metric], in_a_sentence(title_of(metric, context))
+    span = interval(found, signed=True)
+    doubt = f" ({interval_heading(context)} {span}, p {_p_text(found, '= ')})" if span else ""
     evidence = (
         f"{title} goes from {number(found.baseline)} to {number(found.candidate)}, a change of "
-        f"{interval(found, signed=True)} (p {_p_text(found, '= ')})"
+        f"{number(found.value, signed=True)}{doubt}"
         if not found.reason
         else f"{title} is undefined for one of them"
     )
@@ -76,32 +76,12 @@ def verdict(comparison: Comparison, candidate: Candidate) -> str:
     return f"{candidate.name} is {'better' if better else 'worse'} than {context.name}: {evidence}."
 
 
-def charts(comparison: Comparison) -> dict[str, Chart]:
-    context = comparison.context
-    found: dict[str, Chart] = {}
-    scored = [r for r in _reports(comparison) if r.counts is not None and r.outlines]
-    if sweeps := [pictures.sweep_of(report, report.context.name) for report in scored]:
-        found = {"pr": PrecisionRecallChart(sweeps), "roc": RocChart(sweeps)}
-    for index, candidate in enumerate(comparison.candidates):
-        suffix = f":{candidate.name}" if index else ""
-        found |= {kind + suffix: chart for kind, chart in _dot_charts(context, candidate)}
-    return found
-
-
-def sliders(comparison: Comparison, commands: Sequence[str]) -> list[Slider]:
-    return [
-        slider
-        for index, report in enumerate(_reports(comparison))
-        for slider in pictures.slider_of(report, commands[index:], report.context.name)
-    ]
-
-
-def _reports(comparison: Comparison) -> list[Report]:
+def reports_of(comparison: Comparison) -> list[Report]:
     return [comparison.baseline, *(candidate.report for candidate in comparison.candidates)]
 
 
 def _cuts(comparison: Comparison) -> Iterator[str]:
-    for report in _reports(comparison):
+    for report in reports_of(comparison):
         if report.threshold is not None:
             at = (
                 "label by label"
@@ -129,7 +109,10 @@ def _differences(context: Context, candidate: Candidate) -> Table:
         if context.layout.task != "multiclass" or not name.startswith("micro") or is_area(name)
     ]
     header = ["Metric", "Baseline", "Candidate", "Change", interval_heading(context), "p"]
-    return table(f"{candidate.name} against {context.name}", header, rows, "lrrrrr")
+    failed = title_of(context.metric or "", context) if candidate.overall.status == "fail" else ""
+    failing = [index for index, row in enumerate(rows) if row[0] == failed]
+    title = f"{candidate.name} against {context.name}"
+    return table(title, header, rows, "lrrrrr", failing=failing)
 
 
 def _changes(context: Context, candidate: Candidate) -> Iterator[str]:
@@ -157,43 +140,45 @@ def _slices(context: Context, column: str, slices: Mapping[str, Contrast]) -> Ta
     ]
     header = [column, "Rows", "Baseline", "Candidate", "Change", interval_heading(context)]
     header.append("Gate" if rows[0][-1] else "")
-    title = f"{title_of(metric, context)} by {column}, worst change first"
-    return table(title, header, rows, "lrrrrrl", caption=worst_of(len(slices), "slices"))
+    title = f"{title_of(metric, context)} by {quoted(column)}, worst change first"
+    failing = [index for index, row in enumerate(rows) if row[-1] == "fail"]
+    caption = worst_of(len(slices), "slices")
+    return table(title, header, rows, "lrrrrrl", caption=caption, failing=failing)
 
 
-def _gate_headline(context: Context, gate: Gate) -> str:
-    def named(places: Sequence[Place]) -> str:
-        return joined("overall" if by is None else f"for {by} = {name}" for by, name in places)
-
+def _gate_headline(comparison: Comparison, gate: Gate) -> str:
+    context = comparison.context
     title = in_a_sentence(title_of(gate.metric, context))
     worsened = "dropped" if higher_is_better(gate.metric) else "rose"
     drop = f"{title} {worsened} by more than {gate.max_drop:g}"
     if gate.failed:
-        return f"The gate fails: {drop} {named(gate.failed)}."
-    if gate.undecided:
-        return (
-            f"The gate is inconclusive: there are too few rows to tell whether {drop} "
-            f"{named(gate.undecided)}."
-        )
-    where = ", overall and in every slice" if context.layout.slices else ""
-    return f"The gate passes: these rows rule out that {drop}{where}."
+        return f"The gate fails: {drop} {_named(gate.failed)}."
+    if not gate.undecided:
+        where = ", overall and in every slice" if context.layout.slices else ""
+        return f"The gate passes: these rows rule out that {drop}{where}."
+
+    undefined = dict.fromkeys(p for p in gate.undecided if _is_undefined(comparison, p, gate))
+    causes = []
+    if few := [place for place in gate.undecided if place not in undefined]:
+        causes.append(f"there are too few rows to tell whether {drop} {_named(few)}")
+    if undefined:
+        metric = METRICS.get(gate.metric)
+        why = metric.undefined_when if metric else "positives or negatives are lacking"
+        causes.append(f"{title} is undefined {_named(undefined)}, where {why}")
+    return f"The gate is inconclusive: {'; '.join(causes)}."
 
 
-def _dot_charts(context: Context, candidate: Candidate) -> Iterator[tuple[str, Chart]]:
-    axis, metric = f"{candidate.name} less {context.name}", context.metric or ""
-    titled = {title_of(name, context): each for name, each in candidate.overall.differences.items()}
-    dots, title = pictures.dots(titled, titled.__getitem__, len(titled), "Differences")
-    yield "differences", DotChart(dots, axis, title, Guide(0))
+def _is_undefined(comparison: Comparison, place: Place, gate: Gate) -> bool:
+    column, name = place
+    parts = (
+        candidate.overall if column is None else candidate.slices[column][name or ""]
+        for candidate in comparison.candidates
+    )
+    return any(part.differences[gate.metric].reason for part in parts)
 
-    gate = candidate.gate
-    limit = gate and Guide(-gate.max_drop if higher_is_better(metric) else gate.max_drop, "Allowed")
-    for column, slices in candidate.slices.items():
-        heading = f"{title_of(metric, context)} by {column}"
-        dots, title = pictures.dots(
-            slices, lambda name, of=slices: of[name].differences[metric], len(slices), heading
-        )
-        if gate:
-            dots = [
-                dataclasses.replace(d, tone=_GATE_TONES[slices[d.label].status or ""]) for d in dots
-            ]
-        yield f"slices:{column}", DotChart(dots, axis, title, Guide(0), limit)
+
+def _named(places: Iterable[Place]) -> str:
+    return joined(
+        "overall" if by is None else f"for {quoted(by)} = {quoted(name or '')}"
+        for by, name in places
+    )

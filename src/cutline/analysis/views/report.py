@@ -1,10 +1,10 @@
 """How a `Report` reads."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from cutline.analysis.results.report import Report
-from cutline.analysis.views import classes, pictures
+from cutline.analysis.views import classes
 from cutline.analysis.views.wording import (
     SHOWN,
     counted,
@@ -20,18 +20,16 @@ from cutline.analysis.views.wording import (
     metric_table,
     number,
     percent,
+    quoted,
     table,
     title_of,
     worst_of,
 )
-from cutline.render.charts import Chart, DotChart, Guide, MatrixChart
 from cutline.render.document import Block, Document, Table, Tone
-from cutline.render.page import Slider
 from cutline.summaries.thresholds import threshold_text
 
 _FEW_POSITIVES = 30
 _SUSPECT_AUC = 0.4
-_MOST_DRAWN_CLASSES = 500
 
 _RULES = {
     "given": "",
@@ -67,12 +65,8 @@ def document(report: Report) -> Document:
     blocks += [_slices(report, column, slices) for column, slices in report.slices.items()]
 
     tone: Tone = "plain"
-    if any(check.binding for check in report.checks):
-        unmet = [c.requirement for c in report.checks if c.binding and c.status != "pass"]
-        verdict = (
-            f"These rows do not show {joined(unmet)}." if unmet else "Every requirement is met."
-        )
-        headline, tone = f"{verdict} {headline}", "bad" if unmet else "good"
+    if verdict := " ".join(_verdicts(report)):
+        headline, tone = f"{verdict} {headline}", "good" if report.passed else "bad"
     return Document(describe_rows(report), headline, blocks, notes(report), tone)
 
 
@@ -95,21 +89,14 @@ def cautions(report: Report, whose: str = "") -> Iterator[str]:
         yield f"With only {few}, average precision tends to come out too high."
 
 
-def charts(report: Report) -> dict[str, Chart]:
-    found: dict[str, Chart] = {}
-    if report.counts is not None and report.outlines:
-        found |= pictures.curve_charts(report)
-    if report.context.layout.task != "multilabel" and len(report.labels) <= _MOST_DRAWN_CLASSES:
-        found["confusion"] = MatrixChart([str(label) for label in report.labels], report.matrix)
-    if report.counts is None:
-        found |= classes.charts(report)
-    for column, slices in report.slices.items():
-        found[f"slices:{column}"] = _slice_chart(report, column, slices)
-    return found
-
-
-def sliders(report: Report, commands: Sequence[str]) -> list[Slider]:
-    return pictures.slider_of(report, commands)
+def _verdicts(report: Report) -> Iterator[str]:
+    binding = [check for check in report.checks if check.binding]
+    if refuted := [c.requirement for c in report.checks if not c.binding and c.status == "fail"]:
+        yield f"The cut's guarantee no longer holds: these rows rule out {joined(refuted)}."
+    if unmet := [check.requirement for check in binding if check.status != "pass"]:
+        yield f"These rows do not show {joined(unmet)}."
+    if binding and report.passed:
+        yield "Every requirement is met."
 
 
 def _checks(report: Report) -> Table:
@@ -133,7 +120,8 @@ def _checks(report: Report) -> Table:
     ]
     unsure = any(check.status == "inconclusive" for check in report.checks)
     caption = '"Not shown" may be true, but these rows are too few to tell.' if unsure else ""
-    return table("", header, rows, "lrrll", caption=caption, asides=1)
+    failing = [index for index, check in enumerate(report.checks) if check.status == "fail"]
+    return table("", header, rows, "lrrll", caption=caption, asides=1, failing=failing)
 
 
 def _slices(report: Report, column: str, slices: Mapping[str, Report]) -> Table:
@@ -152,15 +140,5 @@ def _slices(report: Report, column: str, slices: Mapping[str, Report]) -> Table:
     ]
     header = [column, "Rows", title_of(metric, context), interval_heading(context)]
     header += [title_of(name, context) for name in beside]
-    title = f"By {column}, worst {in_a_sentence(title_of(metric, context))} first"
+    title = f"By {quoted(column)}, worst {in_a_sentence(title_of(metric, context))} first"
     return table(title, header, rows, "lrrrrr", caption=worst_of(len(slices), "slices"))
-
-
-def _slice_chart(report: Report, column: str, slices: Mapping[str, Report]) -> DotChart:
-    metric = report.context.metric or ""
-    dots, title = pictures.dots(
-        slices, lambda name: slices[name][metric], len(slices), f"By {column}"
-    )
-    return DotChart(
-        dots, title_of(metric, report.context), title, Guide(report[metric].value, "All rows")
-    )

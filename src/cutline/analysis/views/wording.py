@@ -1,6 +1,7 @@
 """Numbers, names and tables as every view shows them."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -10,6 +11,7 @@ from cutline.analysis.results.report import Report
 from cutline.formulas.registry import AREAS, METRICS, count_metric
 from cutline.render.document import Matrix, Table
 from cutline.render.text import count_text
+from cutline.types import Array, Label
 
 SHOWN = 10
 """How many slices or classes a table shows. JSON has them all."""
@@ -80,6 +82,20 @@ def joined(items: Iterable[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def quoted(name: str) -> str:
+    """A name in a sentence: in quotes if its spaces would hide where it ends."""
+    return repr(name) if " " in name else name
+
+
+def nouns_of(report: Report) -> tuple[str, str]:
+    multilabel = report.context.layout.task == "multilabel"
+    return ("label", "labels") if multilabel else ("class", "classes")
+
+
+def by_weight(report: Report) -> str:
+    return " by weight" if report.total_weight != report.rows else ""
+
+
 def describe_rows(report: Report) -> str:
     """A title, as in "preds.csv: 450 rows, 45 positive (10.0%)"."""
     layout = report.context.layout
@@ -88,14 +104,13 @@ def describe_rows(report: Report) -> str:
     if whole and layout.units is not None:
         facts[0] += f" in {counted(layout.units, 'unit')}"
     if layout.task == "binary":
-        share = percent(report.prevalence) + " by weight" * (report.total_weight != report.rows)
+        share = percent(report.prevalence) + by_weight(report)
         positive = f"of the positive class {report.positive!r}"
         facts.append(
             f"{layout.positive_rows:,} {positive} ({share})" if whole else f"{share} {positive}"
         )
     else:
-        nouns = ("class", "classes") if layout.task == "multiclass" else ("label", "labels")
-        facts.append(counted(len(layout.classes), *nouns))
+        facts.append(counted(len(layout.classes), *nouns_of(report)))
     return ": ".join(filter(None, [layout.source, ", ".join(facts)]))
 
 
@@ -112,11 +127,27 @@ def finding(report: Report) -> str:
     return f"{found}, and {percent(precision)} of the rows it flags are positive"
 
 
+def natural_order(labels: Sequence[Label]) -> list[int]:
+    """Positions that put class_2 before class_10. An order that the user chose is kept."""
+    names = [label for label in labels if isinstance(label, str)]
+    if len(names) < len(labels) or names != sorted(names):
+        return list(range(len(labels)))
+    # The digits of a fraction are left alone, or 0.5 would come before 0.25.
+    padded = [re.sub(r"(?<![.\d])\d+", lambda run: run[0].zfill(20), name) for name in names]
+    return sorted(range(len(names)), key=padded.__getitem__)
+
+
+def ordered_matrix(report: Report) -> tuple[list[str], Array]:
+    labels = report.labels
+    order = natural_order(labels) if report.counts is None else [0, 1]
+    return [str(labels[index]) for index in order], report.matrix[order][:, order]
+
+
 def matrix_of(report: Report) -> Matrix:
-    cells = [[count_text(count) for count in row] for row in report.matrix.tolist()]
-    weighted = report.total_weight != report.rows
-    title = "Confusion matrix, by weight" if weighted else "Confusion matrix"
-    return Matrix(title, [str(label) for label in report.labels], cells)
+    labels, counts = ordered_matrix(report)
+    cells = [[count_text(count) for count in row] for row in counts.tolist()]
+    title = "Confusion matrix, by weight" if by_weight(report) else "Confusion matrix"
+    return Matrix(title, labels, cells)
 
 
 def metric_table(metrics: Mapping[str, Estimate], context: Context) -> Table:
@@ -141,12 +172,14 @@ def table(
     *,
     caption: str = "",
     asides: int = 0,
+    failing: Sequence[int] = (),
 ) -> Table:
     """A table without the columns that have neither a heading nor a cell."""
     used = [index for index, column in enumerate(zip(header, *rows, strict=True)) if any(column)]
     asides = sum(index >= len(header) - asides for index in used)
     header, *rows = ([row[index] for index in used] for row in (header, *rows))
-    return Table(title, header, rows, "".join(align[index] for index in used), caption, asides)
+    align = "".join(align[index] for index in used)
+    return Table(title, header, rows, align, caption, asides, failing)
 
 
 def worst_of(total: int, nouns: str) -> str:

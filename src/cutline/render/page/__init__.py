@@ -9,9 +9,7 @@ from cutline.render.page.slider import Slider, Stop
 __all__ = ["Slider", "Stop", "to_fragment", "to_page"]
 
 
-def to_page(
-    document: Document, charts: Sequence[Chart], slider: Slider | Sequence[Slider] | None = None
-) -> str:
+def to_page(document: Document, charts: Sequence[Chart], sliders: Sequence[Slider] = ()) -> str:
     """A page that works offline, with one slider per model if any are given.
 
     A slider has its own confusion matrix, so a `MatrixChart`, which cannot follow it, is left out.
@@ -20,7 +18,6 @@ def to_page(
     from cutline.render.page.pictures import Picture
     from cutline.render.page.templating import fill
 
-    sliders = [slider] if isinstance(slider, Slider) else slider or []
     pictures = [
         Picture.of(chart, key=f"chart{number}")
         for number, chart in enumerate(charts)

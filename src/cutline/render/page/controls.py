@@ -59,7 +59,7 @@ class Control:
 
 
 def _readout(stop: Stop) -> dict[str, str]:
-    fields = {"threshold": stop.text, "command": stop.command}
+    fields = {"threshold": stop.text}
     fields |= {cell: count_text(count) for cell, count in stop.counts._asdict().items()}
     for row, (value, interval) in enumerate(stop.metrics.values()):
         fields |= {f"value{row}": value, f"interval{row}": interval}

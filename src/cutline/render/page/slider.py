@@ -16,8 +16,6 @@ class Stop:
     counts: Counts
     metrics: Mapping[str, tuple[str, str]]
     """From each metric's title to its value and its interval. Every stop has the same titles."""
-    command: str
-    """What to run to get these numbers."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,8 @@ class Slider:
     stops: Sequence[Stop]
     start: int
     """The index in `stops` of the threshold that the result is about."""
+    command: str
+    """What to run to get a stop's numbers. The last `{}` is where the threshold goes."""
     name: str = ""
     positive: str = "Positive"
     negative: str = "Negative"

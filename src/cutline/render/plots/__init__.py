@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cutline.errors import InputError
-from cutline.render.charts import Chart
 from cutline.render.output import FilePath, atomic
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from cutline.render.charts import Chart
 
 # Each format, with the metadata to leave out so that the same charts give the same bytes.
 _FORMATS: dict[str, dict[str, None]] = {
@@ -28,7 +29,7 @@ def check_figure_path(path: FilePath) -> str:
     return ending
 
 
-def draw(chart: Chart, ax: "Axes | None" = None) -> "Axes":
+def draw(chart: "Chart", ax: "Axes | None" = None) -> "Axes":
     """Draw on `ax` in the caller's Matplotlib style, or on a new pyplot figure in cutline's."""
     from cutline.render.plots.figure import chart_size, draw_on
     from cutline.render.plots.style import PAPER, house_style
@@ -45,11 +46,11 @@ def draw(chart: Chart, ax: "Axes | None" = None) -> "Axes":
         return draw(chart, figure.add_subplot())
 
 
-def save_figure(charts: Sequence[Chart], path: FilePath) -> None:
+def save_figure(charts: Sequence["Chart"], path: FilePath, dpi: float = 200) -> None:
     """Write the charts as one figure, in PNG, SVG or PDF. Needs no display."""
     ending = check_figure_path(path)
     from cutline.render.plots.figure import compose
     from cutline.render.plots.style import house_style
 
     with house_style(), atomic(path) as file:
-        compose(charts).savefig(file, format=ending, metadata=_FORMATS[ending])
+        compose(charts).savefig(file, format=ending, dpi=dpi, metadata=_FORMATS[ending])

@@ -6,32 +6,33 @@ from cutline.render.charts import DotChart
 from cutline.render.plots.panel import Panel, name_text
 from cutline.render.plots.style import AMBER, BLUE, GREEN, MUTED, VERMILION, ink, literal
 
-_MOST_DOTS = 40
 # A shape for each tone, so that colour is never the only sign.
 _LOOKS = {
-    "plain": (BLUE, "o"),
-    "good": (GREEN, "o"),
-    "bad": (VERMILION, "X"),
-    "unsure": (AMBER, "D"),
+    "plain": (BLUE, "o", ""),
+    "good": (GREEN, "o", "Pass"),
+    "bad": (VERMILION, "X", "Fail"),
+    "unsure": (AMBER, "D", "Inconclusive"),
 }
 
 
 def dots_height(chart: DotChart) -> float:
     """The inches that keep the labels apart."""
-    return 1.5 + 0.24 * min(len(chart.dots), _MOST_DOTS)
+    return 1.5 + 0.24 * len(chart.dots)
 
 
 def draw_dots(panel: Panel, chart: DotChart) -> None:
-    ax, dots = panel.ax, chart.dots[:_MOST_DOTS]
+    ax, dots = panel.ax, chart.dots
     for row, dot in enumerate(dots):
-        color, marker = _LOOKS[dot.tone]
+        color, marker, meaning = _LOOKS[dot.tone]
         if math.isnan(dot.value):
             place = ax.get_yaxis_transform()
             backing = {"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 1}
             ax.text(0.02, row, "undefined", transform=place, color=MUTED, va="center", bbox=backing)
         else:
             ax.plot([dot.low, dot.high], [row, row], color=color, solid_capstyle="butt")
-            panel.dot(dot.value, row, color, marker=marker, ms=9 if marker == "X" else 7)
+            mark = panel.dot(dot.value, row, color, marker=marker, ms=9 if marker == "X" else 7)
+            if meaning and meaning not in panel.legend.values():
+                panel.legend[mark] = meaning
     for guide, color, dashes in ((chart.reference, ink(), "-"), (chart.limit, VERMILION, "--")):
         if guide and math.isfinite(guide.value):
             rule = ax.axvline(guide.value, color=color, linestyle=dashes, linewidth=0.9, zorder=1.9)
@@ -44,5 +45,4 @@ def draw_dots(panel: Panel, chart: DotChart) -> None:
     ax.spines["left"].set_visible(False)
     ax.locator_params(axis="x", nbins=5)
     ax.grid(axis="x")
-    omission = f" (first {len(dots)} of {len(chart.dots):,})" if chart.dots[_MOST_DOTS:] else ""
-    panel.label(title=chart.title + omission, x=chart.axis)
+    panel.label(title=chart.title, x=chart.axis)

@@ -12,7 +12,7 @@ from cutline.formulas.counts import ratio
 from cutline.render.charts import MatrixChart
 from cutline.render.plots.panel import Panel, name_text
 from cutline.render.plots.style import BLUE, MUTED, Look, ink, literal
-from cutline.render.text import cell_width, count_text
+from cutline.render.text import cell_width, count_text, wrap
 from cutline.types import Floats
 
 # From clear to solid, so that it suits a light or a dark background.
@@ -20,6 +20,7 @@ _SHADES = LinearSegmentedColormap.from_list("shares", [(BLUE, 0.03), (BLUE, 1.0)
 _ON_SOLID = "#fdfdfd"  # Not the paper's white, which a dark page replaces.
 _SMALLEST_TEXT = 5.5  # Points.
 _CHARACTER_WIDTH = 0.64  # As a share of the font size.
+_SHORTEST_LINE = 9  # In characters. With less room than this, names are turned and not wrapped.
 
 
 def matrix_side(chart: MatrixChart) -> float:
@@ -54,7 +55,9 @@ def draw_matrix(panel: Panel, chart: MatrixChart) -> None:
 
 
 def _overhang(labels: Sequence[str]) -> float:
-    """The inches that long names take beyond an ordinary margin."""
+    """The inches that long names take beyond an ordinary margin. A few classes' names wrap."""
+    if len(labels) <= 3:
+        return 0
     return 0.07 * max(max(cell_width(name_text(label)) for label in labels) - 10, 0)
 
 
@@ -64,7 +67,10 @@ def _name_classes(ax: Axes, labels: Sequence[str], cell: float) -> None:
     size = min(8.5, 0.9 * cell * stride)
     ticks = range(0, len(labels), stride)
     names = [name_text(labels[i]) for i in ticks]
-    fits_level = max(map(cell_width, names)) * _CHARACTER_WIDTH * size < 0.9 * cell * stride
+    room = int(0.9 * cell * stride / (_CHARACTER_WIDTH * size))
+    fits_level = room >= min(max(map(cell_width, names)), _SHORTEST_LINE)
+    if fits_level:
+        names = ["\n".join(wrap(name, room, split_ascii=True)) for name in names]
     ax.set_xticks(ticks, names, fontsize=size, rotation=0 if fits_level else 90, **literal())
     ax.set_yticks(ticks, names, fontsize=size, **literal())
     ax.tick_params(length=0)

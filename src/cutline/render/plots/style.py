@@ -58,7 +58,6 @@ _SETTINGS = {
     "legend.fontsize": 8.5,
     "figure.constrained_layout.h_pad": 0.1,
     "figure.constrained_layout.w_pad": 0.1,
-    "savefig.dpi": 200,
     "pdf.fonttype": 42,  # Many journals refuse the default, Type 3.
     "svg.hashsalt": "cutline",  # Otherwise ids are random.
 }

@@ -1,7 +1,7 @@
 """Charts with the score along the bottom: metrics, cost and the scores' distribution."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -30,9 +30,16 @@ def draw_metrics(panel: Panel, chart: ThresholdChart) -> None:
 def draw_cost(panel: Panel, chart: CostChart) -> None:
     axis = _ScoreAxis.on(panel, chart.sweep)
     axis.plot(chart.cost, BLUE, "-")
+
+    # A slider counts rows, whereas this sweep may weigh each by its own cost.
+    def locate(thresholds: Values, _: Counts) -> tuple[Values, Values]:
+        costs = [chart.cost(chart.sweep.at(threshold)) for threshold in thresholds.tolist()]
+        return axis.place(thresholds), costs
+
+    panel.tracks[-1] = replace(panel.tracks[-1], locate=locate)
     axis.mark_cut()
     panel.ax.yaxis.set_major_formatter(FuncFormatter(lambda cost, _: f"{cost:,.10g}"))
-    panel.label(title=chart.title, x="Threshold", y=chart.axis)
+    panel.label(title=chart.title, x="Threshold", y="Total cost")
 
 
 def draw_scores(panel: Panel, chart: ScoreChart) -> None:
