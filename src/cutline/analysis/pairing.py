@@ -81,4 +81,6 @@ def _areas(study: RowStudy, baseline: int, candidate: int, by: str | None) -> di
         }
         return {name: column for name, column in found.items() if column is not None}
 
-    return paired_areas(study.parts.map(columns), study.groups(by))
+    return paired_areas(
+        study.parts.map(columns), study.groups(by), units=study.layout.units is not None
+    )

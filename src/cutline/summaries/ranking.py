@@ -14,7 +14,7 @@ import numpy as np
 
 from cutline.formulas.areas import Steps
 from cutline.formulas.counts import Counts
-from cutline.kernels.blocks import blocks
+from cutline.kernels.blocks import BLOCK, blocks
 from cutline.kernels.ordering import block_starts
 from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.summaries.tally import Tally
@@ -22,7 +22,7 @@ from cutline.types import Array, Ints, Values
 
 T = TypeVar("T")
 
-_PIECE = 1 << 16
+_PIECE = BLOCK
 
 
 class GroupSums(NamedTuple):

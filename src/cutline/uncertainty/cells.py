@@ -18,10 +18,11 @@ from cutline.uncertainty.estimates import Estimates
 Formula = Callable[[Counts], Values]
 
 _STEP = 1e-5
+_OWN_CELL = np.eye(4, dtype=np.bool)[..., None]
 
 
 def cell_estimates(metric: Metric, counts: Array, squares: Array, tail: float) -> Estimates:
-    """The metric for tables whose first axis is tp, fp, fn, tn. `tail` is the risk on each side."""
+    """The metric for tables of the shape (4, groups). `tail` is the risk on each side."""
     value = metric.formula(Counts(*counts))
     counts, squares = counts.astype(np.float64), squares.astype(np.float64)
     one_row = row_weights(counts, squares)
@@ -52,8 +53,7 @@ def gradient(formula: Formula, counts: Array, one_row: Floats) -> Floats:
 
 def _varied(formula: Formula, counts: Array, changed: Array) -> Values:
     """The formula four times over, each time with one cell changed."""
-    own = np.eye(4, dtype=np.bool).reshape(4, 4, *[1] * (counts.ndim - 1))
-    return formula(Counts(*np.where(own, changed[:, None], counts[:, None])))
+    return formula(Counts(*np.where(_OWN_CELL, changed[:, None], counts[:, None])))
 
 
 def _share_limits(
@@ -61,8 +61,8 @@ def _share_limits(
 ) -> tuple[Floats, Floats]:
     """Clopper-Pearson, which these reduce to when all weights are equal."""
     factors = np.array([share.hits, share.misses], np.float64)
-    total, square = np.tensordot(factors, counts, 1), np.tensordot(factors**2, squares, 1)
-    extra = (factors.reshape(2, 4, *[1] * (counts.ndim - 1)) * one_row).max(axis=1)
+    total, square = factors @ counts, factors**2 @ squares
+    extra = (factors[..., None] * one_row).max(axis=1)
     # Both limits at once: the lowest share of hits, and the lowest share of misses.
     other, other_square = (total + extra)[::-1], (square + extra**2)[::-1]
     scale, other_scale = square / total, other_square / other

@@ -33,6 +33,12 @@ class Marks:
             table[TN] = np.where(rest > ROUNDING * total, rest, 0)
         self.by_class = marked
 
+        self._one_row = entries.weight / entries.rows
+        without = marked.counts.astype(np.float64).take(slot, axis=1)
+        without[outcome, np.arange(len(slot))] -= self._one_row[entry]
+        self._without = Counts(*without)
+        """For each mark, its slot's counts less one row of its entry."""
+
     @classmethod
     def of_labels(cls, entries: Entries, truth: Ints, predicted: Ints, classes: int) -> Self:
         wrong = np.flatnonzero(truth != predicted)
@@ -62,19 +68,17 @@ class Marks:
         sums = [sum_into(self.slot_group, term, entries.groups) for term in terms]
         value = metric.combine(*sums)
 
-        slot, one_row = marks.entries.group, entries.weight / entries.rows
-        without = marks.counts.take(slot, axis=1).astype(np.float64)
-        without[marks.outcome, np.arange(len(slot))] -= one_row[self._entry]
+        slot, one_row = marks.entries.group, self._one_row
         remaining = [
-            total[entries.group] + sum_into(self._entry, after - term[slot], len(one_row))
-            for total, term, after in zip(sums, terms, metric.terms(Counts(*without)), strict=True)
+            entries.spread(total) + sum_into(self._entry, after - term[slot], len(one_row))
+            for total, term, after in zip(sums, terms, metric.terms(self._without), strict=True)
         ]
-        effect = finite_or_zero(value[entries.group] - metric.combine(*remaining))
+        effect = finite_or_zero(entries.spread(value) - metric.combine(*remaining))
         bias = -entries.total(entries.rows * effect)
 
         def influence() -> Floats:
             mean = ratio(-bias, entries.total(entries.weight))
-            return finite_or_zero(ratio(effect, one_row) - mean[entries.group])
+            return finite_or_zero(ratio(effect, one_row) - entries.spread(mean))
 
         # A jackknife variance is large enough already, unless it is summed over few units.
         fit = Fit(value, entries, influence, size, lowest, bias)
@@ -94,7 +98,9 @@ def mean_of(entries: Entries, values: Floats) -> Fit:
     mean = ratio(entries.total(entries.weight * values), weight)
 
     def influence() -> Floats:
-        return finite_or_zero(counted * ratio(values - mean[entries.group], weight[entries.group]))
+        return finite_or_zero(
+            counted * ratio(values - entries.spread(mean), entries.spread(weight))
+        )
 
     size = entries.size(counted)
     return _with_small_sample_factor(Fit(mean, entries, influence, size), size)
@@ -110,7 +116,7 @@ def size_of_mean(weights: Array, sizes: Floats, group: Ints, groups: int) -> Flo
 
 def _with_small_sample_factor(fit: Fit, size: Floats) -> Fit:
     factor = small_sample_factor(size)
-    return dataclasses.replace(fit, influence=lambda: fit.influence() * factor[fit.entries.group])
+    return dataclasses.replace(fit, influence=lambda: fit.influence() * fit.entries.spread(factor))
 
 
 def _distinct(codes: Ints, length: int) -> tuple[Ints, Ints]:

@@ -65,17 +65,25 @@ class Entries:
         """The sum of one value per entry, in each group."""
         return sum_into(self.group, values, self.groups)
 
+    def spread(self, by_group: Floats) -> Floats:
+        """Values whose last axis runs over the groups, in a form that broadcasts over entries."""
+        return by_group if self.groups == 1 else by_group.take(self.group, axis=-1)
+
     def variance(self, influence: Values) -> Floats:
         """The sum of squares, over independent units, of an influence per unit of weight."""
         if self.clusters is None:
             return self.total(self.squares * np.square(influence, dtype=np.float64))
         of_entry, group = self.clusters.of_entry, self.clusters.group
-        by_cluster = sum_into(of_entry, self.weight * (1.0 * influence), len(group))
+        by_cluster = sum_into(
+            of_entry, np.multiply(self.weight, influence, dtype=float), len(group)
+        )
         return sum_into(group, by_cluster**2, self.groups)
 
     def size(self, share: Values = 1.0) -> Floats:
         """Kish's effective number of independent units, counting `share` of each entry."""
-        size: Floats = ratio(self.total(self.weight * (1.0 * share)) ** 2, self.variance(share))
+        size: Floats = ratio(
+            self.total(np.multiply(self.weight, share, dtype=float)) ** 2, self.variance(share)
+        )
         return size
 
 

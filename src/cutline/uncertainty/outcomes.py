@@ -6,14 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from cutline.formulas.counts import Counts, Share
+from cutline.formulas.counts import Counts, Share, ratio
 from cutline.formulas.registry import Metric
-from cutline.types import Array, Floats, Ints
+from cutline.types import Array, Bools, Floats, Ints
 from cutline.uncertainty.cells import cell_estimates, gradient, row_weights
 from cutline.uncertainty.entries import Entries, sum_into
 from cutline.uncertainty.estimates import Fit, small_sample_factor
 
 TP, FP, FN, TN = range(4)
+_POSITIVE = np.array([True, False, True, False])
 
 
 def outcome_of(truth: Array, flagged: Array) -> Ints:
@@ -56,6 +57,12 @@ class Outcomes:
         """The independent units behind the metric: its denominator's, or the smaller class's."""
         if isinstance(metric.formula, Share):
             counted = np.add(metric.formula.hits, metric.formula.misses) > 0
-            return self.entries.size(counted[self.outcome])
-        positive = self.outcome % 2 == 0
-        return np.minimum(self.entries.size(positive), self.entries.size(~positive))
+            return self._size_of(counted)
+        return np.minimum(self._size_of(_POSITIVE), self._size_of(~_POSITIVE))
+
+    def _size_of(self, cells: Bools) -> Floats:
+        if self.entries.clusters is not None:
+            return self.entries.size(cells[self.outcome])
+        weight = self.counts[cells].sum(axis=0, dtype=np.float64)
+        size: Floats = ratio(weight**2, self.squares[cells].sum(axis=0))
+        return size

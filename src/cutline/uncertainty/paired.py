@@ -8,7 +8,7 @@ import numpy as np
 
 from cutline.formulas.counts import ratio
 from cutline.formulas.registry import AREAS
-from cutline.summaries.parts import Columns, InMemory, Parts
+from cutline.summaries.parts import Columns, Parts, concatenated
 from cutline.types import Array, Floats
 from cutline.uncertainty.distributions import t_above, t_tail
 from cutline.uncertainty.entries import Entries
@@ -79,11 +79,11 @@ class Paired:
         return np.where(self.size < MORE_THAN_ONE, np.inf, np.sqrt(self.variance + two_rows))
 
 
-def paired_areas(rows: Parts[Columns], groups: int) -> dict[str, Paired]:
+def paired_areas(rows: Parts[Columns], groups: int, *, units: bool) -> dict[str, Paired]:
     """Both areas for rows that hold the baseline's "score" and the candidate's "other".
 
     The rows are ranked by one model, and carry their influences into the ranking by the other, so
-    they never have to be in memory together. Rows with a "unit" must come as a single part.
+    they never have to be in memory together, unless they have `units`.
     """
 
     def entries_of(part: Columns) -> Entries:
@@ -93,18 +93,19 @@ def paired_areas(rows: Parts[Columns], groups: int) -> dict[str, Paired]:
     def by_other(part: Columns) -> Columns:
         return {name: part[name] for name in part if name != "other"} | {"score": part["other"]}
 
-    def sizes_of(part: Columns) -> Floats | None:
-        return class_sizes(entries_of(part), part["truth"]) if "unit" in part else None
-
     def variances_of(part: Columns) -> Floats:
         entries = entries_of(part)
         return np.array([entries.variance(part[name]) for name in AREAS])
 
-    rows = rows.map(weighing)
-    sizes = rows.map(sizes_of).collect()[0] if isinstance(rows, InMemory) else None
+    rows, sizes = rows.map(weighing), None
+    if units:
+        whole = concatenated(rows.collect())
+        sizes = class_sizes(entries_of(whole), whole["truth"])
     baseline, rows = with_influence(rows, groups, sizes)
     candidate, rows = with_influence(rows.map(by_other), groups, sizes)
-    variances = rows.map(variances_of).total()
+    variances = (
+        variances_of(concatenated(rows.collect())) if units else rows.map(variances_of).total()
+    )
     return {
         name: Paired(old, new, variance, baseline.size(name), from_counts=False)
         for name, variance, old, new in zip(

@@ -81,9 +81,7 @@ def class_areas(
         each.append(areas)
         estimates.append(areas.estimates(np.array([*map(entries.variance, influence)]), tail))
         for kind, weights in weightings.items():
-            pulls[kind] += influence * _by_entry(
-                mean_terms(areas.values, weights[label])[1], entries
-            )
+            pulls[kind] += influence * entries.spread(mean_terms(areas.values, weights[label])[1])
 
     fits = {}
     slot_group = np.tile(np.arange(entries.groups), len(each))
@@ -96,8 +94,8 @@ def class_areas(
             if kind == "weighted":
                 # A row also moves this average by making its own classes count for more.
                 for truth, gap in zip(truths, finite_or_zero(values - mean), strict=True):
-                    pull += truth * _by_entry(gap, entries)
-            pull *= _by_entry(finite_or_zero(ratio(1.0, total)), entries)
+                    pull += truth * entries.spread(gap)
+            pull *= entries.spread(finite_or_zero(ratio(1.0, total)))
             sizes = np.array([areas.size(name) for areas in each])
             size = size_of_mean(weights.ravel(), sizes.ravel(), slot_group, entries.groups)
             biases = finite_or_zero(np.array([areas.bias(name) for areas in each]))
@@ -119,10 +117,6 @@ def _micro_areas(entries: Entries, truths: Bools, scores: Array) -> dict[str, Fi
         f"micro_{name}": Fit(value, entries, pull.view, size, bias=areas.bias(name))
         for name, value, pull in zip(AREAS, areas.values, by_row, strict=True)
     }
-
-
-def _by_entry(by_group: Floats, entries: Entries) -> Floats:
-    return by_group if entries.groups == 1 else by_group.take(entries.group, axis=-1)
 
 
 def _tally(rows: Columns) -> Tally:
