@@ -47,17 +47,26 @@ def class_sizes(entries: Entries, truth: Bools) -> Floats | None:
 
 
 def row_influence(entries: Entries, truth: Bools, score: Array) -> tuple[Areas, Floats]:
-    """The areas of rows in memory, and their influences in the rows' own order."""
-    columns = {"truth": truth, "score": score, "row": np.arange(len(truth))}
+    """The areas of rows in memory, and their influences in the rows' own order.
+
+    Given (classes, rows) matrices, all the pairs make one ranking and a row's pairs move together.
+    """
+    count = len(entries.rows)
+    by_row = {"row": np.arange(count, dtype=np.min_scalar_type(count))}
     if entries.groups > 1:
-        columns["group"] = entries.group
+        by_row["group"] = entries.group
     if entries.weight.dtype.kind == "f":
-        columns = weighing({**columns, "weight": entries.weight})
-    areas, parts = with_influence(InMemory([columns]), entries.groups, class_sizes(entries, truth))
-    influence = np.zeros((len(AREAS), len(truth)))
+        by_row["weight"] = entries.weight
+    columns = {
+        name: np.broadcast_to(column, truth.shape).ravel()
+        for name, column in {"truth": truth, "score": score, **by_row}.items()
+    }
+    sizes = class_sizes(entries, truth) if truth.ndim == 1 else None
+    areas, parts = with_influence(InMemory([weighing(columns)]), entries.groups, sizes)
+    influence = np.zeros((len(AREAS), count))
     for part in parts:
         for area, name in zip(influence, AREAS, strict=True):
-            area[part["row"]] = part[name]
+            np.add.at(area, part["row"], part[name])
     return areas, influence
 
 
@@ -105,17 +114,11 @@ def class_areas(
 
 
 def _micro_areas(entries: Entries, truths: Bools, scores: Array) -> dict[str, Fit]:
-    """All the (row, class) pairs as one ranking, where a row's pairs move together."""
-    classes = len(truths)
-    columns = (entries.group, entries.rows, entries.weight, entries.squares)
-    group, rows, weight, squares = (np.tile(column, classes) for column in columns)
-    pairs = Entries(group, entries.groups, rows, weight, squares)
-    areas, influence = row_influence(pairs, truths.ravel(), scores.ravel())
+    areas, influence = row_influence(entries, truths, scores)
     size = entries.size(truths.sum(axis=0))
-    by_row = influence.reshape(len(AREAS), classes, -1).sum(axis=1)
     return {
         f"micro_{name}": Fit(value, entries, pull.view, size, bias=areas.bias(name))
-        for name, value, pull in zip(AREAS, areas.values, by_row, strict=True)
+        for name, value, pull in zip(AREAS, areas.values, influence, strict=True)
     }
 
 
