@@ -55,6 +55,7 @@ REFUSED = {
     "subtotals": ("label,id,score\na,1,2\nTotal,,2\nb,2,3\nTotal,,3\n", "totals row.* line 5"),
     "totals in gzip": (gzip.compress((CLEAN + "TOTAL,2\n").encode()), "totals row.* line 5"),
     "text score": ("Title\n\n" + CLEAN + "\nham,high\n", "'score' has 'high' in line 8"),
+    "two signs": (CLEAN + "ham,+-2\n", "'score' has '.-2' in line 5"),
     "thousands": ("label;score\na;0,5\nb;1.234\n", "'1.234' in line 3 .* thousands"),
     "maybe thousands": ("label\tscore\na\t1,234\n", "'1,234' in line 2 .* thousands"),
     "empty": ("", "empty"),

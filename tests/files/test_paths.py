@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from cutline.errors import InputError
-from cutline.sources.files import Kind, find_files, open_table, spool_stdin
+from cutline.sources.files import Kind, copy_pipe, find_files, open_table
 
 CSV = "label,score\na,1\n"
 
@@ -43,6 +43,6 @@ def test_folders_add_the_columns_that_the_file_lacks(write, read):
 
 def test_standard_input(tmp_path, monkeypatch, read):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CSV.encode())))
-    path = spool_stdin(tmp_path)
+    path = copy_pipe("-", tmp_path)
     assert read(path) == [["a"], [1]]
     assert open_table(path, needed=[]).locate(0) == "line 2 of standard input"

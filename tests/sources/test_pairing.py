@@ -114,3 +114,22 @@ def test_a_truth_beside_the_predictions_must_match_the_truth_file(load, write):
     truths = write("truth.csv", "id,label", "7,1", "007,1", "x,1")
     with pytest.raises(InputError, match=r"old\.csv and truth\.csv disagree on the truth"):
         load(Predictions(write("old.csv", *OLD), id="id", truth_file=truths))
+
+
+def test_a_column_called_id_checks_rows_paired_by_position(load, write):
+    old = Predictions(write("old.csv", "id,label,score", "1,0,1", "2,1,2", "3,1,3", ",1,4"))
+    same = write("same.csv", "ID,label,score", "1,0,1", "2,1,2", "3,1,3", ",1,4")
+    layout, _ = load(old, Predictions(same))
+    assert "old.csv and same.csv were paired by position" in layout.notes[0]
+    frame = pd.DataFrame({"Id": [1, 3, 2, None], "label": [0, 1, 1, 1], "score": 1})
+    with pytest.raises(InputError, match=r"2 in all, such as line 3 of old\.csv.*--id id"):
+        load(old, Predictions(frame))
+    with pytest.raises(InputError, match="--id Id"):
+        load(Predictions(frame[:3]), Predictions(frame[:3].assign(Id=[1, 2, 3])))
+
+
+def test_a_note_says_whose_values_were_missing(load, write):
+    path = write("a.csv", "label,old,new", "0,1,1", "1,2,", "1,3,", ",4,4", "1,5,5")
+    layout, _ = load(*(Predictions(path, score=name, drop_missing=True) for name in ("old", "new")))
+    assert layout.dropped == 3
+    assert "1 in the truth, 2 in the output of new." in layout.notes[0]

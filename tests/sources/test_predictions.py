@@ -1,5 +1,6 @@
 import dataclasses
 import io
+import os
 import subprocess
 import sys
 
@@ -219,3 +220,35 @@ def test_standard_input_is_read_once_for_two_models(load, monkeypatch, temporary
     layout, rows = load(Predictions("-", score="a"), Predictions("-", score="b"))
     assert [model.name for model in layout.models] == ["a", "b"]
     assert [output.score.tolist() for output in rows.outputs] == [[1, 3], [2, 4]]
+
+
+def test_which_values_are_one_slice(load, write):
+    values = ["1.0", "1", "007", "7", "3.1", "3.10", "US", "\xa0US\xa0", "us"]
+    path = write("a.csv", "label,score,g", *(f"1,1,{value}" for value in values))
+    for source in (path, {"label": [1] * 9, "score": [1] * 9, "g": values}):
+        layout, rows = load(Predictions(source), by="g")
+        assert layout.slices == {"g": ["1", "3.1", "3.10", "007", "7", "US", "us"]}
+        assert rows.groups["g"].tolist() == [0, 0, 3, 4, 1, 2, 5, 5, 6]
+        assert "g slices 'US', 'us' differ only in case" in layout.notes[0]
+
+
+def test_a_sheet_needs_a_workbook(load, write):
+    with pytest.raises(InputError, match=r"a\.csv is not a workbook"):
+        load(Predictions(write("a.csv", "label,score", "1,1"), sheet="x"))
+
+
+def test_a_name_is_the_title_of_one_model(load, write):
+    path = write("a.csv", "label,score", "1,1")
+    assert load(Predictions(path))[0].source == "a.csv"
+    assert load(Predictions(path, name="forest"))[0].source == "forest"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no /dev/fd")
+@pytest.mark.usefixtures("temporary")
+def test_a_named_pipe(load):
+    reader, writer = os.pipe()
+    with os.fdopen(writer, "w") as pipe:
+        pipe.write("label,score\n1,0.5\n")
+    with os.fdopen(reader):
+        layout, _ = load(Predictions(f"/dev/fd/{reader}"))
+    assert (layout.rows, layout.source) == (1, f"/dev/fd/{reader}")

@@ -56,7 +56,16 @@ def test_case_is_merged_for_two_classes_and_kept_for_more(load):
         ({"truth": ["a", "b"], "score": [1, 2], "positive": "c"}, "'c' matches no label"),
         ({"truth": ["a", "b"], "predicted": [0, 1]}, "text never equals a number"),
         ({"truth": [0, 1, 2], "score": [1, 2, 3]}, "3 classes where two are needed"),
-        ({"source": FRAME, "score": "dog", "positive": "cat"}, "CLASS=COLUMN"),
+        ({"source": FRAME, "score": "dog", "positive": "cat"}, "--score cat=dog"),
+        ({"truth": [0, 1, 2], "score": [1, 2, 3], "positive": 2}, "CLASS=COLUMN"),
+        ({"truth": [-1, 1], "predicted": [0, 1]}, "holds -1, 1 but predicted holds 0, 1.*classes="),
+        ({"truth": ["a", "b"], "predicted": ["c", "b"], "positive": "b"}, "one way in both"),
+        (
+            {"truth": {"a": [0, 1], "b": [1, 0]}, "score": {"p_b": [1, 2], "p_a": [1, 2]}},
+            "--score a=p_a --score b=p_b",
+        ),
+        ({"truth": ["a;b", "a"], "score": {"a": [1, 2], "b": [1, 2]}}, "--tag-separator ';'"),
+        ({"truth": ["a|b", "a", None], "predicted": list("aab")}, "missing.*--tag-separator"),
         ({"truth": [0, 1, 1], "predicted": [0, 1, 2], "positive": 1}, "3 classes.*classes="),
         ({"source": FRAME, "score": ["cat", "dog"]}, "no column for 'eel'"),
         ({"source": FRAME, "score": list(SCORES), "positive": "fox"}, "'fox' matches no label"),
@@ -154,6 +163,7 @@ INDICATORS = {"b": [1, 0, 1], "a": [True, False, False]}
         {"truth": pd.Series(TAGS)},
         {"truth": pl.Series(TAGS)},
         {"truth": ["b| a", None, "b"], "tag_separator": "|"},
+        {"truth": ['["b","a"]', "[]", "['b']"], "tag_separator": ","},
         {"truth": INDICATORS},
         {"truth": pd.DataFrame(INDICATORS)},
         {"source": INDICATORS, "truth": ["b", "a"]},
@@ -198,3 +208,37 @@ def test_a_name_is_a_column_first_and_otherwise_a_class_and_its_column(load, wri
     frame = {"label": [0, 1], "lr=0.1": [1, 2], "0.1": [3, 4]}
     for score in ("lr=0.1", ["lr=0.1"]):
         assert load(Predictions(frame, score=score))[1].outputs[0].score.tolist() == [1, 2]
+
+
+def test_two_pairs_of_labels_are_three_classes_if_listed(load):
+    layout, _ = load(Predictions(truth=[-1, 1], predicted=[0, 1], classes=[-1, 0, 1]))
+    assert layout.task == "multiclass"
+
+
+def test_the_rows_need_not_have_the_positive_class_of_a_cut(load):
+    layout, _ = load(Predictions(truth=["ham", "ham"], score=[1, 2]), positive="spam")
+    assert (layout.classes, layout.positive_rows) == (("ham", "spam"), 0)
+    with pytest.raises(InputError, match="matches no label"):
+        load(Predictions(truth=["ham", "ham"], score=[1, 2], positive="spam"))
+
+
+@pytest.mark.parametrize("word", ["NA", "N/A", "#N/A", "null"])
+def test_a_missing_label_in_a_file_is_a_class_only_if_listed(load, write, word):
+    path = write("a.csv", "label,y_pred", "a,a", "b,b", f"{word},a")
+    with pytest.raises(InputError, match=f"missing value at line 4.*'{word}' is a class.*classes="):
+        load(Predictions(path))
+    assert load(Predictions(path, drop_missing=True, positive="a"))[0].dropped == 1
+    assert load(Predictions(path, classes=["a", "b", word]))[0].rows == 3
+
+
+@pytest.mark.parametrize("cell", ["['a' 'b']", "[a, b]", "('a', 'b')", '["a", "b"'])
+def test_a_list_that_cannot_be_parsed_is_not_split(cell):
+    with pytest.raises(InputError, match="not a readable list"):
+        Predictions(truth=[cell], predicted=["a"], tag_separator=",")
+
+
+@pytest.mark.parametrize(("label", "noted"), [("a;b", True), ('["a"]', True), ("x, y", False)])
+def test_labels_that_look_like_tags_get_a_note(load, label, noted):
+    labels = [label, "a", "c"]
+    layout, _ = load(Predictions(truth=labels, predicted=labels))
+    assert any("--tag-separator" in note for note in layout.notes) == noted

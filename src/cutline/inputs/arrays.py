@@ -9,7 +9,7 @@ import numpy as np
 from cutline.errors import InputError
 from cutline.types import Array
 
-MISSING_TEXT = frozenset({"", "na", "nan", "?"})
+MISSING_TEXT = frozenset({"", "na", "nan", "n/a", "#n/a", "null", "?"})
 """How a missing cell is spelled, in lower case."""
 
 

@@ -1,6 +1,6 @@
 """What every column must satisfy, and what to say when it does not."""
 
-from collections.abc import Callable, Mapping, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from typing import Any, NoReturn
 
 import numpy as np
@@ -29,6 +29,10 @@ def reject(bad: Bools, problem: str, remedy: str, locate: Locate = by_position) 
     """Raise for the first of the `bad` rows."""
     more = " and in later rows" if np.count_nonzero(bad) > 1 else ""
     raise InputError(f"{problem} at {locate(int(bad.argmax()))}{more}. {remedy}")
+
+
+def with_advice(error: InputError, advice: Sequence[str]) -> InputError:
+    return InputError(" ".join([str(error), *advice])) if advice else error
 
 
 def reject_missing(missing: Bools, name: str, locate: Locate = by_position) -> NoReturn:

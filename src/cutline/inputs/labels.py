@@ -11,7 +11,7 @@ from cutline.errors import InputError
 from cutline.inputs.arrays import as_column, is_missing, library_of
 from cutline.kernels.coding import code_type, factorize, narrow
 from cutline.kernels.counting import count_table
-from cutline.types import Array, Bools, Ints, Label
+from cutline.types import Array, Bools, Floats, Ints, Label
 
 _FEW = 256
 """Up to this many rows, a dictionary codes text faster than hashing it in NumPy."""
@@ -28,12 +28,15 @@ class Labels(NamedTuple):
 
     def present(self) -> list[Label]:
         """The values that some row has. No row may be missing."""
-        if len(self.values) == 2:
+        return list(itertools.compress(self.values, self.totals()))
+
+    def totals(self, weight: Floats | None = None) -> list[float]:
+        """How many rows have each value, or what they weigh. No row may be missing."""
+        if weight is None and len(self.values) == 2:
             ones = int(np.count_nonzero(self.codes))
-            counts: Iterable[int] = (len(self.codes) - ones, ones)
-        else:
-            counts = count_table([self.codes], [len(self.values)]).tolist()
-        return list(itertools.compress(self.values, counts))
+            return [len(self.codes) - ones, ones]
+        totals: list[float] = count_table([self.codes], [len(self.values)], weight).tolist()
+        return totals
 
     def recode(self, code_of: Mapping[Label, int]) -> Ints:
         """The rows under other codes. A missing row, or a value not in `code_of`, gets -1."""

@@ -13,7 +13,7 @@ from cutline.types import Array
 OUTPUT_ROLES = ("score", "predicted")
 """Each model has its own. All other roles describe the row, so the models share them."""
 MISSING_ROLE = "missing"
-"""Marks the rows to drop. They stay until the models are paired, so that all lose the same."""
+"""Marks the rows that lack a column. They stay until the models are paired, so all lose them."""
 
 
 class Field(NamedTuple):
@@ -23,10 +23,12 @@ class Field(NamedTuple):
     owner: int = 0
     """The model's number. Truth files are numbered after the models."""
     name: str = ""
-    """Tells apart the columns of the roles "by" and "amount"."""
+    """Tells apart the columns that have one role, such as "by"."""
 
 
-TRUTH, WEIGHT, UNIT = Field("truth"), Field("weight"), Field("unit")
+TRUTH, WEIGHT, UNIT, ID = Field("truth"), Field("weight"), Field("unit"), Field("id")
+UNDECLARED_ID = Field("id", 0, "undeclared")
+"""A column that is only called id. It pairs no rows, but checks those paired by position."""
 
 Column: TypeAlias = Array | Labels
 """An array has its rows on the last axis. Labels have codes of their own in each batch."""

@@ -19,20 +19,21 @@ from cutline.inputs.checks import (
     reject,
     reject_missing,
     reject_scores,
+    with_advice,
 )
 from cutline.inputs.classes import check_class_count, spelling
 from cutline.inputs.labels import Labels, encode, plain_label
-from cutline.inputs.tags import Tags
+from cutline.inputs.tags import Tags, advice_on_tags, split_tags
 from cutline.sources.batches import (
     MISSING_ROLE,
     Batch,
     Column,
     Field,
     column_length,
-    length,
     relabel,
 )
 from cutline.sources.requests import Form, Request, Rules
+from cutline.sources.tables import option
 from cutline.types import Array, Bools
 
 MAX_SLICES = 100_000
@@ -45,16 +46,18 @@ def checked_batch(
     requests: Mapping[Field, Request], locate: Locate = by_position, *, from_file: bool = False
 ) -> Batch:
     """Check requests whose columns are all at hand."""
-    checker = _Checker(locate, from_file)
-    batch = {field: checker.checked(request) for field, request in requests.items()}
+    batch: Batch = {}
+    marks: Batch = {}
+    for field, request in requests.items():
+        checker = _Checker(locate, from_file)
+        batch[field] = checker.checked(request)
+        if request.rules.drop_missing:
+            missing = np.zeros(column_length(batch[field]), np.bool)
+            for gaps in checker.gaps:
+                missing |= gaps
+            marks[Field(MISSING_ROLE, field.owner, field.name or field.role)] = missing
     check_same_length(batch, requests)
-    if any(request.rules.drop_missing for request in requests.values()):
-        missing = np.zeros(length(batch), np.bool)
-        for gaps in checker.gaps:
-            missing |= gaps
-        first = next(iter(requests))
-        batch[Field(MISSING_ROLE, first.owner, first.role)] = missing
-    return batch
+    return batch | marks
 
 
 def check_same_length(batch: Batch, requests: Mapping[Field, Request]) -> None:
@@ -95,10 +98,17 @@ class _Checker:
         return np.stack(list(columns.values()))
 
     def labels(self, values: Any, title: str, rules: Rules) -> Labels:
-        labels = encode(values, title)
-        if self.from_file:
-            labels = self._from_text(labels, title, rules)
-        return checked_labels(self._filled(labels, rules), title, self.locate)
+        spelled = encode(values, title)
+        try:
+            labels = self._from_text(spelled, title, rules) if self.from_file else spelled
+            return checked_labels(self._filled(labels, rules), title, self.locate)
+        except InputError as error:
+            advice = advice_on_tags(spelled.values)
+            if self.from_file and (blanks := _blanks(_unnamed_texts(spelled, rules))):
+                advice.append(
+                    f"If {min(blanks)!r} is a class, list all the classes with {option('classes')}."
+                )
+            raise with_advice(error, advice) from None
 
     def indicators(self, values: Any, title: str, rules: Rules) -> Bools:
         labels = self.labels(values, title, rules)
@@ -140,15 +150,19 @@ class _Checker:
     def units(self, values: Any, title: str, rules: Rules) -> Labels:
         return self._complete(_any_labels(values, title), title, rules)
 
-    def ids(self, values: Any, title: str, rules: Rules) -> Array:
-        """Integers, or else objects that are all text."""
+    def any_ids(self, values: Any, title: str, rules: Rules) -> Array:
+        """Integers, or else objects that are all text, which is empty where an id is missing."""
         ids = as_column(values, title)
         if ids.dtype.kind in "iu" and ids.max(initial=0) < 2**63:
             return ids.astype(np.int64, copy=False)
         ids = ids.astype(object, copy=False)
         if set(map(type, ids)) != {str}:
             ids = np.array(["" if is_missing(i) else str(plain_label(i)) for i in ids], object)
-        if (empty := ids == "").any():
+        return ids
+
+    def ids(self, values: Any, title: str, rules: Rules) -> Array:
+        ids = self.any_ids(values, title, rules)
+        if ids.dtype == object and (empty := ids == "").any():
             problem = (
                 f"{title} is empty in {np.count_nonzero(empty):,} of {len(ids):,} rows checked:"
             )
@@ -157,12 +171,11 @@ class _Checker:
 
     def _from_text(self, labels: Labels, title: str, rules: Rules) -> Labels:
         """In a file, 0.73 is a score and NA is missing, unless an option names it as a class."""
-        named = {*map(str, rules.classes or ()), str(rules.positive)}
-        texts = [cell for cell in labels.values if isinstance(cell, str) and cell not in named]
+        texts = _unnamed_texts(labels, rules)
         if score := next(filter(_DECIMAL.fullmatch, texts), None):
             reject_scores(labels.among([score]), labels, title, self.locate)
         check_class_count(len(texts), title)
-        if blanks := {text for text in texts if text.lower() in MISSING_TEXT}:
+        if blanks := _blanks(texts):
             return relabel(labels, [None if cell in blanks else cell for cell in labels.values])
         return labels
 
@@ -199,7 +212,17 @@ _CHECKS: dict[Form, Callable[[_Checker, Any, str, Rules], Column]] = {
     "slices": _Checker.slices,
     "units": _Checker.units,
     "ids": _Checker.ids,
+    "any_ids": _Checker.any_ids,
 }
+
+
+def _unnamed_texts(labels: Labels, rules: Rules) -> list[str]:
+    named = {*map(str, rules.classes or ()), str(rules.positive)}
+    return [cell for cell in labels.values if isinstance(cell, str) and cell not in named]
+
+
+def _blanks(texts: list[str]) -> set[str]:
+    return {text for text in texts if text.lower() in MISSING_TEXT}
 
 
 def _is_clean(matrix: Array, form: Form) -> bool:
@@ -214,7 +237,7 @@ def _is_clean(matrix: Array, form: Form) -> bool:
 def _tag_set(cell: Any, title: str, rules: Rules) -> frozenset[Any] | None:
     if rules.tag_separator is not None and not isinstance(cell, list | tuple | set | np.ndarray):
         text = "" if is_missing(cell) else str(plain_label(cell))
-        return frozenset(tag.strip() for tag in text.split(rules.tag_separator)) - {""}
+        return split_tags(text, rules.tag_separator, title)
     if is_missing(cell):
         return None
     if isinstance(cell, Sequence | set | frozenset | np.ndarray) and not isinstance(cell, str):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from cutline.inputs.checks import by_position, shifted
+from cutline.inputs.checks import Locate, by_position, shifted
 from cutline.sources.batches import Batch, concatenate, length
 from cutline.sources.disk.spool import Spool
 from cutline.sources.memory import BYTES_PER_TAG, bytes_per_row, limit_in_bytes
@@ -96,12 +96,21 @@ def _open_here(plan: Plan, space: Workspace) -> Dataset:
 
 def _read(plan: Plan, space: Workspace) -> tuple[Spool[Batch], Survey]:
     spool: Spool[Batch] = Spool(space, space.capacity)
-    survey, first_row = None, 0
+    survey, first_row, locate = None, 0, _locator(plan)
     for sides in matching_batches(plan, space):
-        batch, found = plan.pairing(sides, shifted(by_position, first_row))
+        batch, found = plan.pairing(sides, shifted(locate, first_row))
         first_row += length(sides[0])
         survey = found if survey is None else survey + found
         survey.check_limits(plan.requests)
-        if batch is not None and survey.mismatch is None:
+        if survey.mismatch is not None:
+            # Only the first place is reported, and finding a line means reading the file again.
+            locate = by_position
+        elif batch is not None:
             spool.append(batch, found.rows)
     return spool, survey or Survey()
+
+
+def _locator(plan: Plan) -> Locate:
+    """Rows paired by position are found by their line, if some table is a single file."""
+    files = [reading.table.files for reading in plan.readings]
+    return next((one[0].file.locate for one in files if len(one) == 1), by_position)

@@ -8,11 +8,11 @@ from cutline.errors import InputError
 from cutline.inputs.checks import shifted
 from cutline.sources.batches import Batch, Field, length
 from cutline.sources.cells import checked_batch
-from cutline.sources.files import FileTable, Kind, find_files, open_table, spool_stdin
+from cutline.sources.files import FileTable, Kind, copy_pipe, find_files, is_pipe, open_table
 from cutline.sources.requests import Request
 from cutline.sources.tables import Table
 
-_KINDS = {"scores": Kind.NUMBER, "amounts": Kind.NUMBER, "ids": Kind.ID}
+_KINDS = {"scores": Kind.NUMBER, "amounts": Kind.NUMBER, "ids": Kind.ID, "any_ids": Kind.ID}
 
 
 class File(Table):
@@ -76,9 +76,14 @@ class FileSet(Table):
         *,
         remote: bool,
     ) -> None:
-        if remote and source == "-":
-            raise InputError("A cluster cannot read standard input. Save it to a shared file.")
-        paths = [spool_stdin(scratch())] if source == "-" else find_files(source)
+        several = isinstance(source, list | tuple)
+        sources = source if several else [source]
+        if remote and any(map(is_pipe, sources)):
+            raise InputError(
+                "A cluster cannot read standard input or a pipe. Save it to a shared file."
+            )
+        copies = {one: copy_pipe(one, scratch()) for one in dict.fromkeys(sources) if is_pipe(one)}
+        paths = find_files([copies.get(one, one) for one in sources])
         if remote:
             paths = [path.absolute() for path in paths]
         self.files = [
@@ -87,7 +92,6 @@ class FileSet(Table):
         first, *others = self.files
         self.name = first.name
         if others:
-            several = isinstance(source, list | tuple)
             self.name = f"{first.name} and {len(others):,} more" if several else str(source)
         self.columns = first.columns
         self.estimated_rows = sum(file.estimated_rows for file in self.files)

@@ -9,8 +9,8 @@ import numpy as np
 
 from cutline.errors import InputError
 from cutline.inputs.classes import listed
-from cutline.sources.batches import Batch, compacted, take
-from cutline.types import Array, Ints
+from cutline.sources.batches import ID, Batch, compacted, shared, take
+from cutline.types import Array, Bools, Ints
 
 EXAMPLES = 3
 
@@ -31,21 +31,24 @@ class Mismatch(InputError):
 
 
 def has_ids(batch: Batch) -> bool:
-    return any(field.role == "id" for field in batch)
+    return ID in map(shared, batch)
 
 
 def ids_of(batch: Batch) -> Array:
-    return np.asarray(next(batch[field] for field in batch if field.role == "id"))
+    return np.asarray(next(batch[field] for field in batch if shared(field) == ID))
 
 
 def matching_rows(ids: Array, others: Array, name: str, other_name: str) -> Ints | slice:
     """Where each id is among the others. Each must be in both exactly once."""
-    if ids.dtype != others.dtype:
-        ids, others = _as_text(ids), _as_text(others)
+    ids, others = _comparable(ids, others)
     rows = _match_by_sorting(ids, others)
     if rows is None:
         return _match_by_lookup(ids.tolist(), others.tolist(), name, other_name)
     return rows
+
+
+def differing_ids(ids: Array, others: Array) -> Bools:
+    return np.asarray(np.not_equal(*_comparable(ids, others)))
 
 
 def split_by_id(batch: Batch, count: int) -> list[Batch]:
@@ -55,6 +58,10 @@ def split_by_id(batch: Batch, count: int) -> list[Batch]:
     order = buckets.astype(np.min_scalar_type(count)).argsort(kind="stable")
     bounds = np.bincount(buckets, minlength=count).cumsum().tolist()
     return [compacted(take(batch, order[start:stop])) for start, stop in pairwise([0, *bounds])]
+
+
+def _comparable(ids: Array, others: Array) -> tuple[Array, Array]:
+    return (ids, others) if ids.dtype == others.dtype else (_as_text(ids), _as_text(others))
 
 
 def _as_text(ids: Array) -> Array:

@@ -56,7 +56,7 @@ def bytes_per_row(requests: Iterable[tuple[Field, Request]], models: int) -> int
     for field, wanted in requests:
         if wanted.classes is not None:
             size += len(wanted.classes) * (_BYTES_PER_CLASS_SCORE if field.role == "score" else 2)
-        elif wanted.form in ("ids", "units"):
+        elif wanted.form in ("ids", "any_ids", "units"):
             size += _BYTES_PER_ID
         elif wanted.form in ("amounts", "slices"):
             size += _BYTES_PER_COLUMN

@@ -9,8 +9,17 @@ from cutline.errors import InputError
 from cutline.inputs.checks import Locate
 from cutline.inputs.classes import listed, spelling, two_classes, typed_label
 from cutline.inputs.labels import Labels
-from cutline.sources.batches import MISSING_ROLE, Batch, Field, length, shared, take
-from cutline.sources.ids import EXAMPLES, Mismatch, has_ids, ids_of, matching_rows
+from cutline.sources.batches import (
+    ID,
+    MISSING_ROLE,
+    UNDECLARED_ID,
+    Batch,
+    Field,
+    length,
+    shared,
+    take,
+)
+from cutline.sources.ids import EXAMPLES, Mismatch, differing_ids, has_ids, ids_of, matching_rows
 from cutline.sources.requests import Request
 from cutline.sources.survey import Survey
 from cutline.types import Bools, Ints
@@ -33,7 +42,8 @@ class Pairing(NamedTuple):
             batch = self._reconciled(joined, locate)
         except Mismatch as mismatch:
             return None, Survey(mismatch=mismatch)
-        survey = Survey.of(batch, dropped=length(joined) - length(batch))
+        missing = {field: int(np.count_nonzero(gaps)) for field, gaps in _gaps(joined).items()}
+        survey = Survey.of(batch, length(joined) - length(batch), missing)
         return batch if survey.rows else None, survey
 
     def _joined(self, sides: Sequence[Batch]) -> Batch:
@@ -44,17 +54,17 @@ class Pairing(NamedTuple):
         for side, name in zip(others, self.tables[1:], strict=False):
             if has_ids(side):
                 rows = matching_rows(ids_of(first), ids_of(side), self.tables[0], name)
-                side = take({field: side[field] for field in side if field.role != "id"}, rows)
+                side = take({field: side[field] for field in side if shared(field) != ID}, rows)
             first = first | side
         return first
 
     def _reconciled(self, batch: Batch, locate: Locate) -> Batch:
         """Without the rows to be dropped, and with one copy of each shared column."""
-        gaps: list[Any] = [batch[field] for field in batch if field.role == MISSING_ROLE]
+        gaps = list(_gaps(batch).values())
         kept = ~np.logical_or.reduce(gaps) if gaps else None
         firsts: dict[Field, Field] = {}
         for field in batch:
-            if field.role in ("id", MISSING_ROLE):
+            if field.role == MISSING_ROLE or shared(field) == ID:
                 continue
             if (first := firsts.setdefault(shared(field), field)) is not field:
                 differs = _differences(
@@ -63,16 +73,22 @@ class Pairing(NamedTuple):
                 rows = np.flatnonzero(differs if kept is None else differs & kept)
                 if len(rows):
                     raise self._disagreement(first, field, batch, rows, locate)
-        batch = {name: batch[field] for name, field in firsts.items()}
+        batch = {name: batch[field] for name, field in firsts.items() if name != UNDECLARED_ID}
         return batch if kept is None or kept.all() else take(batch, np.flatnonzero(kept))
 
     def _disagreement(
         self, first: Field, second: Field, batch: Batch, rows: Ints, locate: Locate
     ) -> Mismatch:
         owners = f"{self.owners[first.owner]} and {self.owners[second.owner]}"
-        problem = f"There are rows where {owners} disagree on the {first.name or first.role}"
+        what, remedy = first.name or first.role, f"If the orders differ, {_NAME_THE_ID}."
+        if shared(first) == UNDECLARED_ID:
+            what, name = self.requests[first].title, self.requests[first].name
+            remedy = (
+                f"Pair the rows by it with id={name!r} (--id {name}). If it does not identify a "
+                "row, rename it or name the column that does."
+            )
+        problem = f"There are rows where {owners} disagree on the {what}"
         if not has_ids(batch):
-            remedy = f"If the orders differ, {_NAME_THE_ID}."
             return Mismatch(problem, len(rows), locate(int(rows[0])), remedy)
         examples = f"ids {listed(map(str, ids_of(batch)[rows[:EXAMPLES]]))}"
         return Mismatch(problem, len(rows), examples, "Correct them, or give it in one place only.")
@@ -87,6 +103,10 @@ def check_equal_lengths(lengths: Sequence[int], names: Sequence[str]) -> None:
         )
 
 
+def _gaps(batch: Batch) -> dict[Field, Any]:
+    return {field: rows for field, rows in batch.items() if field.role == MISSING_ROLE}
+
+
 def _differences(first: Any, second: Any, wanted: Request, other: Request) -> Bools:
     if wanted.form != other.form or set(wanted.classes or ()) != set(other.classes or ()):
         raise InputError(
@@ -99,6 +119,8 @@ def _differences(first: Any, second: Any, wanted: Request, other: Request) -> Bo
         codes: dict[Any, int] = {}
         code_of = {value: codes.setdefault(key(value), len(codes)) for value in values}
         differs = first.recode(code_of) != second.recode(code_of)
+    elif wanted.form == "any_ids":
+        differs = differing_ids(first, second)
     elif wanted.classes and other.classes:
         order = [other.classes.index(label) for label in wanted.classes]
         differs = np.any(first != second[order], axis=0)

@@ -42,9 +42,20 @@ class Plan(NamedTuple):
     names: list[str]
     source: str
     positive: Label | None
+    has_cut: bool
+    """Whether a saved cut vouches for the positive class, which the rows then need not have."""
     classes: tuple[Label, ...] | None
     prevalence: float | None
     negatives_kept: float | None
+
+    @property
+    def from_file(self) -> bool:
+        return any(reading.from_file for reading in self.readings)
+
+    @property
+    def by_id(self) -> bool:
+        """Whether separate tables are paired by id, as opposed to by position."""
+        return any(reading.id is not None for reading in self.readings)
 
     def has_dask(self) -> bool:
         return any(

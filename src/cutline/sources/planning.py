@@ -7,7 +7,7 @@ from typing import Any
 from cutline.errors import InputError
 from cutline.inputs.classes import listed, spelling
 from cutline.inputs.labels import plain_label
-from cutline.sources.batches import OUTPUT_ROLES, Field, shared
+from cutline.sources.batches import OUTPUT_ROLES, UNDECLARED_ID, Field, shared
 from cutline.sources.pairing import Pairing
 from cutline.sources.plan import Plan, Reading
 from cutline.sources.predictions import Predictions
@@ -33,6 +33,7 @@ def make_plan(
     *,
     remote: bool,
 ) -> Plan:
+    has_cut = positive is not None
     positive = _positive(models, plain_label(positive))
     remote = remote or any(is_dask(model.source) for model in models)
     planner = _Planner(scratch, positive, remote)
@@ -41,6 +42,7 @@ def make_plan(
         if model.truth_file is not None:
             planner.add_truth_file(model, len(models) + number, own[number])
     readings = list(planner.readings.values())
+    _check_sheet(models, readings)
     if by is not None or amounts:
         rules = Rules(drop_missing=any(model.drop_missing for model in models))
         for name, value in _slicings(by, readings[0].table):
@@ -52,8 +54,10 @@ def make_plan(
     for reading in readings:
         for wanted_for, wanted in reading.requests.items():
             requests.setdefault(shared(wanted_for), wanted)
-    if len(readings) > 1:
+    if len(readings) > 1 and any(reading.id is not None for reading in readings):
         _add_ids(readings)
+    elif len(readings) > 1 and any(model.source is not models[0].source for model in models):
+        _add_undeclared_ids(readings)
     sampling = _agreed("sampling", [(m.prevalence, m.negatives_kept) for m in models], (None, None))
     files = [reading.table.name for reading in dict.fromkeys(own) if reading.from_file]
     names = _names(models, own, requests)
@@ -62,8 +66,9 @@ def make_plan(
         _pairing(readings, names),
         requests,
         names,
-        ", ".join(files),
+        (len(models) == 1 and models[0].name) or ", ".join(files),
         positive,
+        has_cut,
         _agreed("classes", [model._rules.classes for model in models]),
         *sampling,
     )
@@ -138,7 +143,7 @@ def _pairing(readings: list[Reading], names: list[str]) -> Pairing:
     for reading in readings:
         for key, wanted in reading.requests.items():
             # Without their columns, so that the pairing is cheap to send to a worker.
-            requests[key] = Request(wanted.form, wanted.title, (), wanted.rules, wanted.classes)
+            requests[key] = wanted._replace(columns=())
             owners.setdefault(key.owner, reading.table.name)
         if reading.from_file and len(readings) > 1:
             owners[reading.owner] = reading.table.name
@@ -183,15 +188,32 @@ def _add_anywhere(readings: list[Reading], wanted_for: Field, value: Any, rules:
 
 
 def _add_ids(readings: list[Reading]) -> None:
-    declared = [reading.id for reading in readings if reading.id is not None]
-    if not declared:
-        return
-    name = next(filter(is_name, declared), None)
+    name = next((reading.id for reading in readings if is_name(reading.id)), None)
     for reading in readings:
         ids = reading.id
         if ids is None and (ids := name if reading.table.name else None) is None:
             raise InputError(f"Only some of the models have ids. Give each of them {option('id')}.")
         reading.add(Field("id", reading.owner), request("id", ids, reading.table, Rules()))
+
+
+def _add_undeclared_ids(readings: list[Reading]) -> None:
+    """Tables sorted by label have identical truths whatever their order, but not identical ids."""
+    tables = [reading.table for reading in readings]
+    if all((name := table.find("id")) and not table.holds_lists(name) for table in tables):
+        for reading in readings:
+            wanted = request("id", "id", reading.table, Rules())._replace(form="any_ids")
+            reading.add(UNDECLARED_ID._replace(owner=reading.owner), wanted)
+
+
+def _check_sheet(models: Sequence[Predictions], readings: list[Reading]) -> None:
+    """One workbook is enough, since the option goes to a truth file and to every model alike."""
+    sheet = next((model.sheet for model in models if model.sheet is not None), None)
+    files = (file.file for reading in readings for file in reading.table.files)
+    if sheet is not None and not any(file.has_sheets for file in files):
+        raise InputError(
+            f"{option('sheet')} is {sheet!r}, but {readings[0].table.name or 'the data'} is not a "
+            "workbook. Leave it out."
+        )
 
 
 def _positive(models: Sequence[Predictions], of_cut: Label | None) -> Label | None:

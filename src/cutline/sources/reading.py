@@ -15,8 +15,7 @@ def matching_batches(plan: Plan, space: Workspace) -> Iterator[Sequence[Batch]]:
     """A batch from each table at a time, such that the batches hold the same cases."""
     if len(plan.readings) == 1:
         return ([batch] for batch in _batches(plan.readings[0], space))
-    by_id = any(reading.id is not None for reading in plan.readings)
-    if not by_id:
+    if not plan.by_id:
         check_order({key: r.requests[key] for r in plan.readings for key in r.requests})
     tables: list[Spool[Batch]] = [Spool(space, space.capacity) for _ in plan.readings]
     for table, reading in zip(tables, plan.readings, strict=True):
@@ -24,7 +23,8 @@ def matching_batches(plan: Plan, space: Workspace) -> Iterator[Sequence[Batch]]:
             table.append(batch, length(batch))
     if not any(table.spilled for table in tables):
         return iter([[concatenate(list(table.drain())) for table in tables]])
-    return (joining.by_id if by_id else joining.by_position)(tables, plan.pairing.tables, space)
+    join = joining.by_id if plan.by_id else joining.by_position
+    return join(tables, plan.pairing.tables, space)
 
 
 def _batches(reading: Reading, space: Workspace) -> Iterator[Batch]:

@@ -11,7 +11,9 @@ from cutline.inputs.labels import plain_label
 from cutline.sources.tables import Frame, Table, is_dask, is_frame, option
 from cutline.types import Label
 
-Form = Literal["labels", "tags", "indicators", "scores", "amounts", "slices", "units", "ids"]
+Form = Literal[
+    "labels", "tags", "indicators", "scores", "amounts", "slices", "units", "ids", "any_ids"
+]
 
 USUAL_NAMES = {
     "truth": ("y_true", "label", "target", "truth"),
@@ -108,8 +110,11 @@ def _meant_column(entry: object, table: Table) -> str | None:
 
 def _with_classes(role: str, value: Any, table: Table) -> Any:
     """One or more names as a mapping from class to column, unless there is one plain name."""
-    entries = [value] if isinstance(value, str) and table.name else value
-    if not (entries is not value or _are_names(entries, table)):
+    if isinstance(value, str) and table.name:
+        entries = [value]
+    elif _are_names(value, table):
+        entries = value
+    else:
         return value
     by_class = {}
     for entry in entries:

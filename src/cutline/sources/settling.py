@@ -1,17 +1,18 @@
 """Settling what the rows mean, once all of them have been surveyed."""
 
 import math
+from collections.abc import Iterator
 
 from cutline.errors import InputError
-from cutline.sources.batches import TRUTH, WEIGHT, Field, no_rows
+from cutline.sources.batches import OUTPUT_ROLES, TRUTH, WEIGHT, Field, no_rows
 from cutline.sources.plan import Plan
 from cutline.sources.recoding import Recoder
 from cutline.sources.rows import Layout, Model
+from cutline.sources.slices import Slices, find_slices
+from cutline.sources.spellings import notes_on_lookalikes
 from cutline.sources.survey import Survey, Totals
 from cutline.sources.tables import option
 from cutline.sources.tasks import Coding, TaskFinder
-
-MISSING_SLICE = "(missing)"
 
 
 def settle(plan: Plan, survey: Survey) -> tuple[Layout, Recoder]:
@@ -19,15 +20,10 @@ def settle(plan: Plan, survey: Survey) -> tuple[Layout, Recoder]:
     if survey.mismatch is not None:
         raise survey.mismatch
     _check_not_empty(plan, survey)
-    from_file = any(reading.from_file for reading in plan.readings)
     requests = plan.requests
-    coding = TaskFinder(survey, requests, plan.positive, plan.classes, from_file=from_file).coding()
+    coding = TaskFinder(plan, survey).coding()
     kept = _negatives_kept(plan, survey, coding)
-    slice_codes = {
-        field: {value: code for code, value in enumerate(sorted(totals, key=_natural_order))}
-        for field, totals in survey.labels.items()
-        if field.role == "by"
-    }
+    slices = {key: find_slices(totals) for key, totals in survey.labels.items() if key.role == "by"}
     models = []
     for number, name in enumerate(plan.names):
         ends = survey.ranges.get(Field("score", number))
@@ -40,14 +36,41 @@ def settle(plan: Plan, survey: Survey) -> tuple[Layout, Recoder]:
         survey.rows,
         int(_of_positives(survey.labels[TRUTH], coding)) if coding.task == "binary" else 0,
         survey.dropped,
-        {field.name: _slice_names(codes) for field, codes in slice_codes.items()},
+        {field.name: found.names for field, found in slices.items()},
         weighted=WEIGHT in requests,
         negatives_kept=kept,
         source=plan.source,
-        notes=coding.notes,
+        notes=(*coding.notes, *_notes(plan, survey, slices)),
     )
     score_types = {field: ends.dtype for field, ends in survey.ranges.items()}
+    slice_codes = {field: found.code_of for field, found in slices.items()}
     return layout, Recoder(coding, len(models), score_types, slice_codes, kept)
+
+
+def _notes(plan: Plan, survey: Survey, slices: dict[Field, Slices]) -> Iterator[str]:
+    if len(plan.readings) > 1 and plan.from_file and not plan.by_id:
+        yield (
+            f"The rows of {' and '.join(plan.pairing.tables)} were paired by position. "
+            f"If their orders may differ, pair them with {option('id')}."
+        )
+    if len(plan.names) > 1 and survey.dropped:
+        counts = [
+            f"{rows:,} in {_title(plan, key)}" for key, rows in survey.missing.items() if rows
+        ]
+        yield (
+            f"Missing values: {', '.join(counts)}. Those rows are left out for every model, "
+            "which flatters one that lacks its hardest rows."
+        )
+    for field, found in slices.items():
+        yield from notes_on_lookalikes(found.names, f"{field.name} slices", str.casefold)
+
+
+def _title(plan: Plan, missing: Field) -> str:
+    """The column that a mark of missing values is for, with its owner unless it is shared."""
+    if missing.name in OUTPUT_ROLES:
+        return f"the output of {plan.names[missing.owner]}"
+    owner = f" of {plan.pairing.owners[missing.owner]}" if len(plan.readings) > 1 else ""
+    return f"the {missing.name}{owner}"
 
 
 def _check_not_empty(plan: Plan, survey: Survey) -> None:
@@ -87,17 +110,3 @@ def _negatives_kept(plan: Plan, survey: Survey, coding: Coding) -> float | None:
 
 def _of_positives(totals: Totals, coding: Coding) -> float:
     return math.fsum([total for label, total in totals.items() if coding.code_of[label]])
-
-
-def _natural_order(value: str) -> tuple[int, float, str]:
-    """Numbers by size, then other text, then the missing value."""
-    if value.removeprefix("-").replace(".", "", 1).isdecimal():
-        return 0, float(value), value
-    return 1 if value else 2, 0, value
-
-
-def _slice_names(values: dict[str, int]) -> list[str]:
-    missing = MISSING_SLICE
-    while missing in values:
-        missing = f"({missing})"
-    return [value or missing for value in values]

@@ -1,11 +1,21 @@
 """What labels stand for, given how a source spells them."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
-from cutline.inputs.classes import check_comparable, listed, match_labels, spelling, typed_label
+from cutline.errors import InputError
+from cutline.inputs.classes import (
+    check_comparable,
+    listed,
+    match_labels,
+    spelling,
+    two_classes,
+    typed_label,
+)
 from cutline.inputs.labels import in_order
 from cutline.sources.batches import TRUTH, Field
 from cutline.sources.requests import Request
+from cutline.sources.tables import option
 from cutline.types import Label
 
 
@@ -35,13 +45,32 @@ def as_labels(names: Collection[Label], labels: Collection[Label]) -> list[Label
     return [matches.get(name, typed_label(name) if numeric else name) for name in names]
 
 
-def notes_on_lookalikes(classes: Iterable[Label]) -> tuple[str, ...]:
+def check_one_vocabulary(
+    seen: Mapping[Field, set[Label]], requests: Mapping[Field, Request]
+) -> None:
+    """Refuse -1/1 against 0/1 and the like: two classes spelled two ways would pass for three."""
+    pairs = {field: labels for field, labels in seen.items() if len(two_classes(labels) or ()) == 2}
+    if TRUTH not in pairs:
+        return
+    for field, labels in pairs.items():
+        if two_classes(pairs[TRUTH] | labels) is None:
+            raise InputError(
+                f"{requests[TRUTH].title} holds {listed(in_order(pairs[TRUTH]))} but "
+                f"{requests[field].title} holds {listed(in_order(labels))}. Spell the two classes "
+                f"one way in both or, if there really are more, list them with {option('classes')}."
+            )
+
+
+def notes_on_lookalikes(
+    labels: Collection[Label], what: str = "labels", key: Callable[[Any], Label] = spelling
+) -> tuple[str, ...]:
+    if len(set(map(key, labels))) == len(labels):
+        return ()
     groups: dict[Label, list[Label]] = {}
-    for label in in_order(classes):
-        groups.setdefault(spelling(label), []).append(label)
+    for label in in_order(labels):
+        groups.setdefault(key(label), []).append(label)
     alike = [label for group in groups.values() if len(group) > 1 for label in group]
-    note = f"The labels {listed(alike)} differ only in case or format. They were kept apart."
-    return (note,) if alike else ()
+    return (f"The {what} {listed(alike)} differ only in case or format. They were kept apart.",)
 
 
 def _all_typed(labels: set[Label]) -> dict[Label, Label]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from cutline.inputs.classes import check_class_count
 from cutline.inputs.labels import Labels
-from cutline.kernels.counting import count_table
 from cutline.sources.batches import TRUTH, UNIT, WEIGHT, Batch, Field, length
 from cutline.sources.cells import check_slice_count
 from cutline.sources.ids import Mismatch
@@ -31,9 +30,11 @@ class Survey(NamedTuple):
     """The lowest and highest of each model's scores, as an array of the scores' type."""
     mismatch: Mismatch | None = None
     """Why some rows could not be paired. It is raised once all such rows are counted."""
+    missing: Totals = _NOTHING
+    """How many of the dropped rows lacked each column."""
 
     @classmethod
-    def of(cls, batch: Batch, dropped: int) -> Self:
+    def of(cls, batch: Batch, dropped: int, missing: Totals) -> Self:
         rows = length(batch)
         labels, ranges = {}, {}
         for field, column in batch.items():
@@ -47,7 +48,7 @@ class Survey(NamedTuple):
             weights = labels.get(TRUTH, {None: rows})
         else:
             weights = _totals(truth, weight) if isinstance(truth, Labels) else {None: weight.sum()}
-        return cls(rows, dropped, labels, weights, ranges)
+        return cls(rows, dropped, labels, weights, ranges, missing=missing)
 
     def __add__(self, other: Self) -> Self:  # type: ignore[override]
         if self.mismatch and other.mismatch:
@@ -67,6 +68,7 @@ class Survey(NamedTuple):
             },
             _added(self.truth_weights, other.truth_weights),
             ranges,
+            missing=_added(self.missing, other.missing),
         )
 
     def check_limits(self, requests: Mapping[Field, Request]) -> None:
@@ -78,11 +80,7 @@ class Survey(NamedTuple):
 
 
 def _totals(labels: Labels, weight: Floats | None = None) -> Totals:
-    if weight is None and len(labels.values) == 2:
-        ones = int(np.count_nonzero(labels.codes))
-        totals = [len(labels.codes) - ones, ones]
-    else:
-        totals = count_table([labels.codes], [len(labels.values)], weight).tolist()
+    totals = labels.totals(weight)
     return {value: total for value, total in zip(labels.values, totals, strict=True) if total}
 
 

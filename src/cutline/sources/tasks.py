@@ -1,9 +1,12 @@
 """Settling the task and its classes, from the labels that all the rows turned out to have."""
 
+import re
+import shlex
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from cutline.errors import InputError
+from cutline.inputs.checks import with_advice
 from cutline.inputs.classes import (
     binary_sides,
     check_class_count,
@@ -16,10 +19,11 @@ from cutline.inputs.classes import (
     unknown_positive,
 )
 from cutline.inputs.labels import in_order
+from cutline.inputs.tags import advice_on_tags
 from cutline.sources.batches import TRUTH, Field
-from cutline.sources.requests import Request
+from cutline.sources.plan import Plan
 from cutline.sources.rows import Task
-from cutline.sources.spellings import as_labels, meanings, notes_on_lookalikes
+from cutline.sources.spellings import as_labels, check_one_vocabulary, meanings, notes_on_lookalikes
 from cutline.sources.survey import Survey
 from cutline.sources.tables import option
 from cutline.types import Label
@@ -40,23 +44,16 @@ class Coding(NamedTuple):
 class TaskFinder:
     """The rules that lead from the forms of the columns and their labels to a `Coding`."""
 
-    def __init__(
-        self,
-        survey: Survey,
-        requests: Mapping[Field, Request],
-        positive: Label | None,
-        classes: tuple[Label, ...] | None,
-        *,
-        from_file: bool,
-    ) -> None:
-        self.requests, self.positive, self.declared = requests, positive, classes
+    def __init__(self, plan: Plan, survey: Survey) -> None:
+        self.requests = requests = plan.requests
+        self.positive, self.declared, self.has_cut = plan.positive, plan.classes, plan.has_cut
         self.title = requests[TRUTH].title
         spelled = {
             field: set().union(*totals) if requests[field].form == "tags" else set(totals)
             for field, totals in survey.labels.items()
             if field.role in _LABELLED
         }
-        self.meaning = meanings(spelled, requests, from_file=from_file)
+        self.meaning = meanings(spelled, requests, from_file=plan.from_file)
         self.seen = {field: {self.meaning[label] for label in spelled[field]} for field in spelled}
         self.labels: set[Label] = set(self.meaning.values())
         self.wide = {field: r.classes for field, r in requests.items() if r.classes is not None}
@@ -65,10 +62,22 @@ class TaskFinder:
         ]
 
     def coding(self) -> Coding:
+        single = [seen for key, seen in self.seen.items() if self.requests[key].form == "labels"]
+        advice = [] if self.declared else advice_on_tags(set().union(*single))
+        try:
+            coding = self._coding()
+        except InputError as error:
+            raise with_advice(error, advice) from None
+        return coding._replace(notes=(*coding.notes, *advice))
+
+    def _coding(self) -> Coding:
         multilabel = self.requests[TRUTH].form != "labels"
         self._check_forms(multilabel)
         if multilabel:
             return self._many("multilabel")
+        # A score for each of many classes lists them as well as `classes` does.
+        if self.declared is None and all(len(names) <= 2 for names in self.wide.values()):
+            check_one_vocabulary(self.seen, self.requests)
         everything = self.labels.union(self._declared_classes(merging=True))
         tied_to = [names[0] for names in self.wide.values() if len(names) == 1]
         if self.positive is None and tied_to:
@@ -89,9 +98,9 @@ class TaskFinder:
         return two_classes(everything) is not None
 
     def _binary(self, everything: set[Label]) -> Coding:
-        # A class that has a score column exists, whether or not a row has it.
-        scored = self._scored_positive() is not None
-        sides = binary_sides(everything, self.positive, self._all_titles(), partial=scored)
+        # A class that has a cut or a score column exists, whether or not a row has it.
+        exists = self.has_cut or self._scored_positive() is not None
+        sides = binary_sides(everything, self.positive, self._all_titles(), partial=exists)
         notes = tuple(
             f"The labels {listed(group)} were read as one class."
             for group in (sides.negatives, sides.positives)
@@ -106,12 +115,17 @@ class TaskFinder:
             for score in self.single_scores
             if wanted is None or score.name is None or spelling(score.name) != spelling(wanted)
         ]
+        if wanted is not None and untied and untied[0].name:
+            tie = _tying("score", {wanted: untied[0].name})
+            raise self._third_class(
+                everything, f"To set {wanted!r} against the rest, tie the score to it: {tie}."
+            )
         if wanted is None or untied:
             raise self._third_class(
                 everything,
                 f"To set one class against the rest, name it with {option('positive')} and tie "
-                "the score to it: use a column of that name, or score={CLASS: column} "
-                "(--score CLASS=COLUMN). For all the classes, give a score for each, or only "
+                "the score to it: use a column of that name, or "
+                f"{_tying('score', {})}. For all the classes, give a score for each, or only "
                 f"{option('predicted')}.",
             )
         scored = bool(self.wide or self.single_scores)
@@ -155,7 +169,9 @@ class TaskFinder:
         check_class_count(len(classes), self.title)
         code = {label: number for number, label in enumerate(classes)}
         code_of = {label: code[meant] for label, meant in self.meaning.items()}
-        columns_of = {field: self._columns(field, classes) for field in self.wide}
+        # The truth last: where names differ, it is the outputs that need their classes named.
+        fields = sorted(self.wide, key=lambda field: field == TRUTH)
+        columns_of = {field: self._columns(field, classes) for field in fields}
         for field, columns in columns_of.items():
             if extra := set(range(len(self.wide[field]))).difference(columns):
                 names = tuple(self.wide[field][column] for column in sorted(extra))
@@ -176,10 +192,11 @@ class TaskFinder:
         names = self.wide[field]
         matches = match_labels(classes, names)
         if lacking := [label for label in classes if label not in matches]:
+            example = _likely_columns(lacking[:3], names)
             raise InputError(
                 f"{field.role} has no column for {listed(lacking)}: it has {listed(names)}. "
                 "Columns are matched to classes by name. Give one for each class, as in "
-                f"{field.role}={{CLASS: column}} (--{field.role} CLASS=COLUMN)."
+                f"{_tying(field.role, example)}."
             )
         column_of = {name: column for column, name in enumerate(names)}
         return [column_of[matches[label]] for label in classes]
@@ -206,6 +223,24 @@ class TaskFinder:
             f"{self._all_titles()} has {len(labels):,} classes where two are needed: "
             f"{listed(in_order(labels))}. Correct any stray labels. {remedy}"
         )
+
+
+def _likely_columns(classes: Iterable[Label], names: Collection[Label]) -> dict[Label, Label]:
+    """For each class, the one column that has it as a word, as p_a has a. Only to suggest."""
+    found = {}
+    for label in classes:
+        word = re.compile(rf"(?<![^\W_]){re.escape(str(label))}(?![^\W_])", re.IGNORECASE)
+        if len(fits := [name for name in names if word.search(str(name))]) == 1:
+            found[label] = fits[0]
+    return found
+
+
+def _tying(role: str, column_of: Mapping[Label, Label]) -> str:
+    """How to tie columns to classes, in Python and on the command line."""
+    if not column_of:
+        return f"{role}={{CLASS: column}} (--{role} CLASS=COLUMN)"
+    words = [f"--{role} {shlex.quote(f'{label}={name}')}" for label, name in column_of.items()]
+    return f"{role}={column_of!r} ({' '.join(words)})"
 
 
 def _undeclared(subject: str, labels: Iterable[Label]) -> InputError:

@@ -21,7 +21,9 @@ try:
     from cutline.sources.cluster.parts import OnCluster
     from cutline.sources.cluster.tasks import Task, call, compute, exchange, persist
 except ModuleNotFoundError as error:
-    raise InputError("A cluster needs Dask. Install it: pip install 'cutline[dask]'.") from error
+    raise InputError(
+        "A cluster needs Dask. In a clone of cutline: pip install '.[dask]'."
+    ) from error
 
 
 @contextmanager
@@ -66,7 +68,7 @@ def _client(scheduler: str | None) -> AbstractContextManager[Any]:
         client: AbstractContextManager[Any] = Client(scheduler)  # type: ignore[no-untyped-call]
     except (ImportError, OSError, ValueError) as error:
         raise InputError(
-            f"Cannot use the Dask scheduler at {scheduler!r}: {error}. Check that cutline[dask] "
+            f"Cannot use the Dask scheduler at {scheduler!r}: {error}. Check that the dask extra "
             "is installed, and the address in scheduler= (--scheduler), as in tcp://HOST:8786."
         ) from error
     return client
@@ -74,7 +76,7 @@ def _client(scheduler: str | None) -> AbstractContextManager[Any]:
 
 def _matching_partitions(plan: Plan) -> list[Task]:
     """Tasks that each give one batch from every table, or a single one that is paired already."""
-    if len(plan.readings) == 1 or all(reading.id is None for reading in plan.readings):
+    if len(plan.readings) == 1 or not plan.by_id:
         return [call(_present, [task]) for task in checked_partitions(plan.readings)]
     tables = [checked_partitions([reading]) for reading in plan.readings]
     count = max(map(len, tables))

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from cutline.inputs.arrays import MISSING_TEXT
 from cutline.inputs.labels import Labels
 from cutline.inputs.tags import Tags
 from cutline.kernels.coding import code_type
 from cutline.sources.files.reader import Batch, CellError, Column, Field, Kind
 from cutline.types import Array, Bools, Floats, Ints, Label
 
-MISSING_NUMBERS = ("", "na", "n/a", "#n/a", "?", "null")
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WHOLE_WITH_COMMA = re.compile(r"[-+]?\d+,0+")
 
@@ -27,7 +27,7 @@ def to_column(cells: Sequence[Any], field: Field) -> Column:
     if field.kind is Kind.TAGS:
         return _to_tags(cells, field)
     if field.kind is Kind.ID:
-        return np.array(_each(_to_id, cells, field), dtype=object)
+        return _to_ids(cells, field)
     return _to_labels(cells, field)
 
 
@@ -56,7 +56,7 @@ def _to_number(cell: object, decimal_comma: bool) -> float:
     if isinstance(cell, bool):
         return float(cell)
     text = "" if cell is None else str(cell).strip()
-    if text.lower() in MISSING_NUMBERS:
+    if text.lower() in MISSING_TEXT:
         return math.nan
     if ("." if decimal_comma else ",") in text and MAYBE_THOUSANDS.fullmatch(text):
         raise ValueError(
@@ -80,6 +80,15 @@ def _to_label(cell: object) -> Label | None:
     if isinstance(cell, float) and math.isnan(cell):
         return None
     return cell if isinstance(cell, int | float | None) else str(cell)
+
+
+def _to_ids(cells: Sequence[Any], field: Field) -> Array:
+    # Columns of plain text or integers, which nearly all are, need no Python call per cell.
+    if set(map(type, cells)) in ({str}, {int}):
+        ids = np.fromiter(map(str.strip, map(str, cells)), object, len(cells))
+        if ids.all():
+            return ids
+    return np.array(_each(_to_id, cells, field), dtype=object)
 
 
 def _to_id(cell: object) -> str | None:
@@ -163,7 +172,7 @@ def repeat_cell(cell: str, field: Field, rows: int) -> Column:
     return Labels(repeated, column.values) if isinstance(column, Labels) else repeated
 
 
-def is_missing(column: Column) -> Bools:
+def missing_rows(column: Column) -> Bools:
     cells = _one_per_row(column)
     missing: Bools
     if isinstance(column, Labels):

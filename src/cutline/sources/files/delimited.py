@@ -12,13 +12,14 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
 from cutline.errors import InputError
 from cutline.inputs.labels import Labels
 from cutline.sources.files import engine
-from cutline.sources.files.cells import count_rows, is_missing, to_column
+from cutline.sources.files.cells import count_rows, missing_rows, to_column
 from cutline.sources.files.dialect import Dialect, find_dialect, split_rows
 from cutline.sources.files.header import refuse_repeated_names
 from cutline.sources.files.reader import Batch, CellError, Column, Field, Kind, Needed, Request
@@ -161,15 +162,16 @@ def _select(field: Field) -> engine.Selection:
 
 def _is_irregular(batch: Batch) -> bool:
     """Whether a row may be blank, or DuckDB kept the quotes of a cell with spaces before it."""
-    blank = is_missing(batch[0])
+    blank = missing_rows(batch[0])
     for column in batch[1:]:
         if blank.any():
-            blank &= is_missing(column)
+            blank &= missing_rows(column)
     return bool(blank.any()) or any(map(_has_quoted_text, batch))
 
 
 def _has_quoted_text(column: Column) -> bool:
     if isinstance(column, np.ndarray) and column.dtype != object:
         return False
-    texts = column.values if isinstance(column, Labels) else column
-    return any(text[0] == '"' for text in texts if isinstance(text, str))
+    texts: Any = column.values if isinstance(column, Labels) else column
+    # One search, since a column of ids has a text for every row.
+    return '\0"' in "\0".join(["", *filter(None, texts)])

@@ -53,7 +53,9 @@ def select_number(
                 raise
         return numbers
 
-    return Selection([number, f"CASE WHEN {{0}} IS NULL THEN {text} END"], convert)
+    # DuckDB reads +-2 as -2.
+    unparsed = f"CASE WHEN {{0}} IS NULL OR contains({text}, '+-') THEN {text} END"
+    return Selection([number, unparsed], convert)
 
 
 def scan(source: str, selections: Sequence[Selection], memory_limit: int) -> Iterator[Batch]:

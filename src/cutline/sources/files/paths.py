@@ -5,16 +5,16 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TypeAlias
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from cutline.errors import InputError
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
-STANDARD_INPUT = "standard input"
+_COPY_OF = "cutline-copy-of-"
 _NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -65,18 +65,29 @@ def _is_data(path: Path) -> bool:
     return is_partition or not path.name.startswith((".", "_", "~$"))
 
 
-def spool_stdin(folder: Path) -> Path:
-    """Copy standard input into `folder`, since files are read more than once."""
-    path = folder / STANDARD_INPUT
-    with os_errors(STANDARD_INPUT), path.open("wb") as copy:
-        shutil.copyfileobj(sys.stdin.buffer, copy)
+def is_pipe(source: AnyPath) -> bool:
+    """Whether `source` is standard input or a named pipe, such as the shell's <(command)."""
+    with os_errors(str(source)):
+        return source == "-" or Path(source).is_fifo()
+
+
+def copy_pipe(source: AnyPath, folder: Path) -> Path:
+    """Copy a pipe into `folder`, since files are read more than once."""
+    name = "standard input" if source == "-" else os.fspath(source)
+    path = folder / (_COPY_OF + quote(name, safe=""))
+    with (
+        os_errors(name),
+        nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb") as pipe,
+        path.open("wb") as copy,
+    ):
+        shutil.copyfileobj(pipe, copy)
     return path
 
 
 def display_name(path: Path) -> str:
     """What messages call the file."""
-    if path.name == STANDARD_INPUT:
-        return STANDARD_INPUT
+    if path.name.startswith(_COPY_OF):
+        return unquote(path.name.removeprefix(_COPY_OF))
     return str(path) if str(path).isprintable() else repr(str(path))
 
 

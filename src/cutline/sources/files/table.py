@@ -36,6 +36,7 @@ class FileTable:
     list_columns: set[str]
     estimated_rows: int
     splittable: bool
+    has_sheets: bool
     _reader: Reader
     _folder_columns: dict[str, str]
 
@@ -126,6 +127,7 @@ def open_table(
         list_columns=reader.list_columns if isinstance(reader, Parquet | JsonLines) else set(),
         estimated_rows=reader.estimated_rows,
         splittable=isinstance(reader, Parquet),
+        has_sheets=isinstance(reader, Workbook),
         _reader=reader,
         _folder_columns=extra,
     )
@@ -134,7 +136,7 @@ def open_table(
 def _open_reader(path: Path, needed: Needed, sheet: str | None, encoding: str | None) -> Reader:
     name = display_name(path)
     if path.exists() and not path.is_file():
-        raise InputError(f"Cannot read {name}: it is not a file. For a pipe, give - as the path.")
+        raise InputError(f"Cannot read {name}: it is not a file. Give a pipe by its own path.")
     with path.open("rb") as stream:
         start = stream.read(16)
     if start.startswith(_PARQUET_MAGIC):
