@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -209,3 +210,20 @@ def test_a_reader_that_stops_early_changes_no_exit_status():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize("labels", [int, float, bool])
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.parquet", "a.jsonl", "a.xlsx"])
+def test_every_format_gives_the_clean_file_s_result(run, name, labels):
+    rows = pd.read_csv("old.csv", keep_default_na=False).astype({"label": labels}).round(6)
+    write = {
+        "a.csv.gz": partial(rows.to_csv, sep=";", decimal=","),
+        "a.parquet": rows.to_parquet,
+        "a.jsonl": partial(rows.to_json, orient="records", lines=True),
+        "a.xlsx": partial(rows.to_excel, startrow=2),
+    }
+    write[name](name, index=False)
+    found, clean = (
+        run(f"cutline evaluate {file} --by country --json").json() for file in (name, "old.csv")
+    )
+    assert found == clean

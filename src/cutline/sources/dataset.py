@@ -8,7 +8,7 @@ from typing import Any
 from cutline.inputs.checks import Locate, by_position, shifted
 from cutline.sources.batches import Batch, concatenate, length
 from cutline.sources.disk.spool import Spool
-from cutline.sources.memory import BYTES_PER_TAG, bytes_per_row, limit_in_bytes
+from cutline.sources.memory import bytes_for_tags, bytes_per_row, limit_in_bytes
 from cutline.sources.plan import Plan
 from cutline.sources.planning import make_plan
 from cutline.sources.predictions import Predictions
@@ -86,7 +86,7 @@ def _open_here(plan: Plan, space: Workspace) -> Dataset:
         return Dataset(layout, OnDisk.of(spool, space, "Counting").map(recode), None)
     if layout.task == "multilabel":
         # Lists of tags are compact. Only now is it known how wide their matrix will be.
-        size = max(space.bytes_per_row, len(layout.classes) * BYTES_PER_TAG * len(layout.models))
+        size = space.bytes_per_row + bytes_for_tags(len(layout.classes), len(layout.models))
         replace(space, bytes_per_row=size).check_may_spill(layout.rows)
     whole = recode(concatenate(list(spool.drain())))
     if whole.unit is not None:

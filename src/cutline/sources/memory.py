@@ -15,10 +15,11 @@ from cutline.sources.tables import option
 
 PROCESS_BYTES = 250_000_000
 """What Python and the libraries may take, on top of the limit."""
-BYTES_PER_TAG = 4
-"""An analysis's peak for each row and model, for each label that a row may have."""
 
-_BYTES_PER_CLASS_SCORE = 40
+_BYTES_PER_CLASS_SCORE = 100
+_BYTES_PER_LABEL = 4
+_BYTES_PER_TAG = 140
+_USUAL_TAGS = 10
 _BYTES_PER_MODEL = 120
 _BYTES_PER_ID = 150
 _BYTES_PER_COLUMN = 16
@@ -61,6 +62,11 @@ def bytes_per_row(requests: Iterable[tuple[Field, Request]], models: int) -> int
         elif wanted.form in ("amounts", "slices"):
             size += _BYTES_PER_COLUMN
     return size
+
+
+def bytes_for_tags(labels: int, models: int) -> int:
+    """What a multilabel analysis takes for each row: a little a label, and more a tag it has."""
+    return models * (labels * _BYTES_PER_LABEL + min(labels, _USUAL_TAGS) * _BYTES_PER_TAG)
 
 
 def readable_size(size: float) -> str:

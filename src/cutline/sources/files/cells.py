@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cutline.inputs.arrays import MISSING_TEXT
-from cutline.inputs.labels import Labels
+from cutline.inputs.labels import Labels, plain_label
 from cutline.inputs.tags import Tags
 from cutline.kernels.coding import code_type
 from cutline.sources.files.reader import Batch, CellError, Column, Field, Kind
@@ -129,7 +129,7 @@ def factorize(cells: Sequence[Any]) -> tuple[Ints, list[Any]]:
 def tidy_labels(codes: Ints, distinct: list[Any], field: Field) -> Labels:
     """Trim the distinct cells, merge those that become equal, and mark the empty as missing."""
     try:
-        labels = _each(_to_label, distinct, field)
+        labels = [*map(plain_label, _each(_to_label, distinct, field))]
     except CellError as error:
         error.row = int(np.argmax(codes == error.row))
         raise
