@@ -110,7 +110,7 @@ def features():
         "choose a.csv --require precision>=0.9",
         "choose a.csv --table table.csv",
         "compare a.csv b.csv --id id",
-        "compare a.csv b.csv --id id --by site --metric recall --max-drop 0.5 --json",
+        "compare a.csv b.csv --id id --by site --threshold 0.5 --max-drop 0.5 --json",
     ]
     found = race({line: cutline(line) for line in lines}, budget=1)
     for line, timing in found.items():

@@ -227,3 +227,8 @@ def test_every_format_gives_the_clean_file_s_result(run, name, labels):
         run(f"cutline evaluate {file} --by country --json").json() for file in (name, "old.csv")
     )
     assert found == clean
+
+
+def test_an_accent_is_the_same_however_it_is_stored(run):
+    Path("cafe.csv").write_text("label,predicted\ncafe\u0301,caf\xe9\nbar,bar\npub,pub\n", "utf-8")
+    assert run("cutline evaluate cafe.csv --json").json()["labels"] == ["bar", "caf\xe9", "pub"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
+from unicodedata import normalize
 
 from cutline.errors import InputError
 from cutline.inputs.labels import in_order, plain_label
@@ -35,7 +36,7 @@ def spelling(label: Label) -> Label:
     """A label without its letter case and number format: "TRUE" and "1.0" give 1."""
     if not isinstance(label, str):
         return label
-    text = label.strip().casefold()
+    text = normalize("NFC", label.strip().casefold())
     if number := _WHOLE_NUMBER.fullmatch(text):
         return int(number[1])
     return {"true": True, "false": False}.get(text, text)

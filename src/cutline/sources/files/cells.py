@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from itertools import chain
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -129,7 +130,7 @@ def factorize(cells: Sequence[Any]) -> tuple[Ints, list[Any]]:
 def tidy_labels(codes: Ints, distinct: list[Any], field: Field) -> Labels:
     """Trim the distinct cells, merge those that become equal, and mark the empty as missing."""
     try:
-        labels = [*map(plain_label, _each(_to_label, distinct, field))]
+        labels = [*map(_one_form, _each(_to_label, distinct, field))]
     except CellError as error:
         error.row = int(np.argmax(codes == error.row))
         raise
@@ -144,6 +145,11 @@ def tidy_labels(codes: Ints, distinct: list[Any], field: Field) -> Labels:
         return Labels(codes.astype(narrow, copy=False), values)
     places = {value: place for place, value in enumerate(values)}
     return Labels(np.array([places.get(label, -1) for label in labels], narrow)[codes], values)
+
+
+def _one_form(label: Label | None) -> Any:
+    """1.0 is 1, and an accent typed as a character of its own is the accented letter."""
+    return normalize("NFC", label) if isinstance(label, str) else plain_label(label)
 
 
 def _one_per_row(column: Column) -> Array:
