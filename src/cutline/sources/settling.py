@@ -54,9 +54,7 @@ def _notes(plan: Plan, survey: Survey, slices: dict[Field, Slices]) -> Iterator[
             f"If their orders may differ, pair them with {option('id')}."
         )
     if len(plan.names) > 1 and survey.dropped:
-        counts = [
-            f"{rows:,} in {_title(plan, key)}" for key, rows in survey.missing.items() if rows
-        ]
+        counts = [f"{n:,} in {_title(plan, key)}" for key, n in survey.missing.items() if n]
         yield (
             f"Missing values: {', '.join(counts)}. Those rows are left out for every model, "
             "which flatters one that lacks its hardest rows."
