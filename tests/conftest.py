@@ -41,7 +41,7 @@ def open_page(browser, tmp_path):
         path.write_text(html, encoding="utf-8")
         page = browser.new_page(offline=True, **options)
         pages.append(page)
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda line: line.type == "error" and problems.append(line.text))
         page.on("request", lambda sent: sent.url != path.as_uri() and problems.append(sent.url))
         page.goto(path.as_uri())

@@ -1,6 +1,6 @@
 import signal
 import threading
-import time
+from contextlib import closing
 
 import pytest
 
@@ -8,15 +8,17 @@ from cutline.sources.files import Kind, engine
 from cutline.sources.files.reader import Field
 
 
-def test_ctrl_c_stops_a_long_scan(write):
+def test_ctrl_c_stops_a_long_scan(write, request):
     path = engine.path_literal(write("0.123456\n" * 100_000))
     source = f"""read_csv([{", ".join([path] * 5000)}], columns = {{c0: 'VARCHAR'}},
         auto_detect = false, header = false)"""
     batches = engine.scan(source, [engine.select_number("c0", Field("score", 0, Kind.NUMBER))], 0)
     next(batches)
-    start = time.monotonic()
+    # A process that was started in the background ignores Ctrl-C.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        sum(1 for _ in batches)
-    batches.close()
-    assert time.monotonic() - start < 5
+    rows = []
+    with closing(batches), pytest.raises(KeyboardInterrupt):
+        rows.extend(len(batch[0]) for batch in batches)
+    assert sum(rows) < 100_000 * 5000 / 2

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, PowerNorm
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm, to_rgba
 from matplotlib.ticker import PercentFormatter
 
 from cutline.formulas.counts import ratio
@@ -16,7 +16,7 @@ from cutline.render.text import cell_width, count_text, wrap
 from cutline.types import Floats
 
 # From clear to solid, so that it suits a light or a dark background.
-_SHADES = LinearSegmentedColormap.from_list("shares", [(BLUE, 0.03), (BLUE, 1.0)])
+_SHADES = LinearSegmentedColormap.from_list("shares", [to_rgba(BLUE, 0.03), to_rgba(BLUE)])
 _ON_SOLID = "#fdfdfd"  # Not the paper's white, which a dark page replaces.
 _SMALLEST_TEXT = 5.5  # Points.
 _CHARACTER_WIDTH = 0.64  # As a share of the font size.
