@@ -1,5 +1,6 @@
-"""Names for the array types that cross module boundaries."""
+"""Names for the types that cross module boundaries."""
 
+import os
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ Bools: TypeAlias = np.ndarray[Any, np.dtype[np.bool]]
 Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
 Ints: TypeAlias = np.ndarray[Any, np.dtype[np.integer[Any]]]
 
+FilePath: TypeAlias = str | os.PathLike[str]
 Label: TypeAlias = bool | int | float | str
 Values: TypeAlias = Any
 """One number or an array of them: formulas serve both."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from cutline import Confusion, Cut, Predictions, choose, compare, evaluate
+from cutline import Confusion, Cut, InputError, Predictions, choose, compare, evaluate
 from tests.examples import numbers_in
 
 RNG = np.random.default_rng(0)
@@ -149,3 +149,16 @@ def test_a_label_that_no_row_has_is_never_flagged_or_certified():
     assert choose(rows).threshold == {"a": 0.6, "b": np.inf}
     assert choose(rows, require="recall >= 0.5").threshold is None
     assert evaluate(rows, threshold=[0.6, 0.9])["accuracy"].value == 1
+
+
+def test_one_of_two_logits_is_not_taken_for_the_score():
+    truth = TRUTH % 2
+    logits = np.eye(2)[truth] + RNG.normal(scale=9, size=(150, 1))
+    assert evaluate(Predictions(truth=truth, score=logits, classes=[0, 1]))["accuracy"].value == 1
+
+
+@pytest.mark.parametrize("kind", [Predictions, Confusion])
+@pytest.mark.parametrize("predicted", [[0, 1, 1], [0, 0, 0]])
+def test_two_classes_spelled_two_ways_do_not_pass_for_three(kind, predicted):
+    with pytest.raises(InputError, match="one way"):
+        evaluate(kind(truth=[-1, 1, 1], predicted=predicted))

@@ -133,8 +133,7 @@ def test_a_single_unit_can_show_nothing():
 def test_a_threshold_tuned_on_the_test_rows_decides_no_contest():
     margins, probabilities = models(OLD, 1 / (1 + np.exp(-OLD)))
     assert compare(margins, probabilities)["average_precision"].value == pytest.approx(0)
-    with pytest.raises(InputError, match="would flatter"):
-        compare(margins, probabilities, metric="f1")
+    assert compare(margins, probabilities)["f1"].value == 0
     with pytest.raises(InputError, match="would flatter"):
         compare(*models(OLD, NEW), metric="recall", max_drop=0.02)
 
@@ -142,3 +141,20 @@ def test_a_threshold_tuned_on_the_test_rows_decides_no_contest():
 def test_predicted_labels_are_judged_even_beside_good_scores():
     old, new = (Predictions(truth=TRUTH, score=OLD, predicted=cut <= OLD) for cut in (0.7, 3))
     assert compare(old, new, max_drop=0.02).gate.status == "fail"
+
+
+@pytest.mark.parametrize("metric", ["precision", "mcc"])
+def test_a_candidate_that_flags_nothing_fails_the_gate(metric):
+    comparison = compare(*models(OLD, 0 * OLD), threshold=0.7, metric=metric, max_drop=0.02)
+    assert comparison.gate.status == "fail"
+    assert str(comparison).count("The gate fails") == 1
+
+
+def test_never_answering_a_hard_class_wins_nothing():
+    truth = np.arange(600) % 3
+    tries = np.where(np.arange(600) % 4 == 0, 2, truth)
+    gives_up = np.where(truth == 2, 0, truth)
+    rows = (Predictions(truth=truth, predicted=said) for said in (tries, gives_up))
+    comparison = compare(*rows, metric="macro_precision", max_drop=0.02)
+    assert comparison["macro_precision"].reason
+    assert comparison.gate.status == "inconclusive"

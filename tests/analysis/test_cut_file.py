@@ -85,7 +85,7 @@ def test_a_cut_remembers_how_its_rows_were_sampled(tmp_path):
 
 
 def test_a_cut_for_another_class_is_refused():
-    with pytest.raises(InputError, match="the cut is for 'spam'"):
+    with pytest.raises(InputError, match="different positive classes: 'ham', 'spam'"):
         evaluate(
             Curve(truth=["spam", "ham"], score=[1, 0], positive="ham"),
             threshold=Cut.load(VERSION_1),

@@ -232,3 +232,15 @@ def test_every_format_gives_the_clean_file_s_result(run, name, labels):
 def test_an_accent_is_the_same_however_it_is_stored(run):
     Path("cafe.csv").write_text("label,predicted\ncafe\u0301,caf\xe9\nbar,bar\npub,pub\n", "utf-8")
     assert run("cutline evaluate cafe.csv --json").json()["labels"] == ["bar", "caf\xe9", "pub"]
+
+
+def test_a_folder_s_name_is_not_taken_for_the_model_s_output(run):
+    Path("target=churn/score=0.91").mkdir(parents=True)
+    Path("target=churn/score=0.91/a.csv").write_text("y_true,y_pred\n1,1\n0,0\n")
+    found = run("cutline evaluate target=churn/score=0.91/a.csv --json").json()
+    assert (found["metrics"]["f1"]["value"], "roc_auc" in found["metrics"]) == (1, False)
+
+
+def test_missing_units_are_not_one_unit(run):
+    Path("units.csv").write_text("label,score,who\n1,0.9,a\n0,0.2,NA\n1,0.8,NA\n0,0.1,b\n")
+    assert run("cutline evaluate units.csv --unit who --drop-missing --json").json()["dropped"] == 2

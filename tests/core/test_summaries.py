@@ -175,3 +175,8 @@ def test_integer_scores_beyond_float64_stay_apart():
     score = 2**62 + np.arange(4)
     cut = cutline.choose(Curve(truth=[0, 0, 1, 1], score=score))
     assert cut.apply(score).tolist() == [False, False, True, True]
+
+
+def test_a_curve_s_confusion_has_its_labels_in_order():
+    at = Curve(truth=[0, 0, 1], score=[3, 1, 2], positive=0).at(3)
+    assert (at.labels, at.matrix.tolist(), at.counts) == ((0, 1), [[1, 1], [0, 1]], (1, 0, 1, 1))

@@ -5,14 +5,16 @@ from contextlib import closing
 import pytest
 
 from cutline.sources.files import Kind, engine
-from cutline.sources.files.reader import Field
+from cutline.sources.files.reader import FileField
 
 
 def test_ctrl_c_stops_a_long_scan(write, request):
     path = engine.path_literal(write("0.123456\n" * 100_000))
     source = f"""read_csv([{", ".join([path] * 5000)}], columns = {{c0: 'VARCHAR'}},
         auto_detect = false, header = false)"""
-    batches = engine.scan(source, [engine.select_number("c0", Field("score", 0, Kind.NUMBER))], 0)
+    batches = engine.scan(
+        source, [engine.select_number("c0", FileField("score", 0, Kind.NUMBER))], 0
+    )
     next(batches)
     # A process that was started in the background ignores Ctrl-C.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)

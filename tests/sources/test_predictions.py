@@ -41,12 +41,11 @@ def test_every_kind_of_frame_with_usual_names(load, wrap):
 
 def test_a_frame_and_arrays_mix(load):
     model = Predictions(pd.DataFrame(COLUMNS), predicted=[1, 1, 0, 0], weight=np.arange(4))
-    layout, rows = load(model, amounts={"cost_fp": "score"})
+    _, rows = load(model, amounts={"cost_fp": "score"})
     assert rows.outputs[0].score is None
     assert rows.outputs[0].predicted.tolist() == [True, True, False, False]
     assert rows.weight.tolist() == [0, 1, 2, 3]
     assert rows.amounts["cost_fp"].tolist() == SCORE
-    assert layout.weighted
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i8", "u1"])
@@ -117,7 +116,7 @@ def test_nothing_to_evaluate(load, options, message):
 def test_sampling_is_multiplied_into_the_weights(load):
     layout, rows = load(Predictions(truth=TRUTH, score=SCORE, negatives_kept=0.05))
     assert rows.weight.tolist() == [20, 1, 1, 20]
-    assert (layout.negatives_kept, layout.weighted) == (0.05, False)
+    assert layout.negatives_kept == 0.05
 
     _, rows = load(Predictions(truth=TRUTH, score=SCORE, weight=[1, 2, 3, 4], prevalence=0.01))
     assert rows.weight[rows.truth].tolist() == [2, 3]

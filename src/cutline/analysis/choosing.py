@@ -17,10 +17,10 @@ from cutline.analysis.tuning import Tuning
 from cutline.errors import InputError
 from cutline.formulas.classes import averaged, micro
 from cutline.formulas.counts import Counts, f1
-from cutline.render.output import FilePath
 from cutline.sources.predictions import Predictions
 from cutline.sources.rows import Dataset, Output
 from cutline.summaries.parts import InMemory
+from cutline.types import FilePath
 
 
 def choose(

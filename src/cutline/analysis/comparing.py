@@ -7,8 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from cutline.analysis.deciding import Threshold, decide, positive_of
-from cutline.analysis.measures import Settings, check_metric, higher_is_better, is_area, main_metric
+from cutline.analysis.deciding import Threshold, decide, note_sampling, positive_of, tuned_for_f1
+from cutline.analysis.measures import (
+    Settings,
+    check_metric,
+    higher_is_better,
+    is_area,
+    main_metric,
+    metric_name,
+)
 from cutline.analysis.pairing import PairCard, curve_relation, pair_card
 from cutline.analysis.reporting import report_on, worst_first
 from cutline.analysis.results.base import Context, Slices
@@ -16,10 +23,10 @@ from cutline.analysis.results.comparison import Candidate, Comparison, Contrast,
 from cutline.analysis.results.estimate import Difference
 from cutline.analysis.study import Decision, RowStudy
 from cutline.errors import InputError
-from cutline.inputs.classes import listed, spelling
+from cutline.inputs.classes import agreed_positive
 from cutline.sources.dataset import open_dataset
 from cutline.sources.predictions import Predictions
-from cutline.types import Array, Floats, Label
+from cutline.types import Array, Floats
 
 
 def compare(
@@ -57,11 +64,23 @@ def compare(
         raise InputError(f"max_drop (--max-drop) is {max_drop!r}. Give a share, such as 0.02.")
     if confidence is None:
         raise InputError("A comparison needs a confidence level, such as 0.95.")
+    metric = metric_name(metric)
     settings = Settings(confidence, beta, (metric,) if metric else ())
     running: Any = {"memory_limit": memory_limit, "scheduler": scheduler, "progress": progress}
-    with open_dataset(models, by=by, positive=_shared_positive(thresholds), **running) as dataset:
-        study, layout = RowStudy(dataset), dataset.layout
+    with open_dataset(
+        models, by=by, positive=agreed_positive(map(positive_of, thresholds), "cuts"), **running
+    ) as dataset:
+        study = RowStudy(dataset)
         decided = [decide(study, given, model) for model, given in enumerate(thresholds)]
+        if any(rule == "best_f1" for _, rule in decided):
+            # One model tuned and another cut at 0.5 would differ for no fault of either.
+            decided = [
+                tuned_for_f1(study, decision.model) if rule == "default" else (decision, rule)
+                for decision, rule in decided
+            ]
+        for cut in thresholds:
+            note_sampling(study, cut)
+        layout = study.layout
         reports = [report_on(study, decision, rule, settings) for decision, rule in decided]
         shared = [name for name in reports[0].metrics if all(name in r.metrics for r in reports)]
         undecided = all(rule in ("default", "best_f1") for _, rule in decided)
@@ -71,8 +90,8 @@ def compare(
         tuned = [rule == "best_f1" for _, rule in decided]
         if any(tuned) and not is_area(metric) and (max_drop is not None or not all(tuned)):
             raise InputError(
-                f"{layout.models[tuned.index(True)].name} has scores outside [0, 1] and no "
-                f"threshold, and one tuned on these rows would flatter its {metric}. Give "
+                "Some scores lie outside [0, 1] and have no threshold, and one tuned on these "
+                f"rows would flatter the {metric}. Give "
                 "thresholds with threshold= (--threshold or --cut), or compare an area."
             )
 
@@ -101,7 +120,7 @@ class _Judge:
             by: pair_card(self.study, baseline, decision, self.settings, by)
             for by in (None, *self.study.layout.slices)
         }
-        statuses = {by: self._statuses(card) for by, card in cards.items()}
+        statuses = {by: self._statuses(card, overall=by is None) for by, card in cards.items()}
         builders = {
             by: partial(_contrast, card.sizes, self._columns(card), statuses[by])
             for by, card in cards.items()
@@ -120,7 +139,7 @@ class _Judge:
         columns = {}
         for name, paired in card.paired.items():
             value, reach = paired.value, paired.reach(self.risk / 2 / self.candidates)
-            widest = 2 if name in ("mcc", "youden") else 1
+            widest = 1 - paired.lowest
             columns[name] = [
                 value,
                 np.maximum(value - reach, -widest),
@@ -132,13 +151,14 @@ class _Judge:
             ]
         return columns
 
-    def _statuses(self, card: PairCard) -> Array | None:
+    def _statuses(self, card: PairCard, *, overall: bool) -> Array | None:
         if self.max_drop is None:
             return None
-        better = higher_is_better(self.metric)
-        return card.paired[self.metric].gate(
-            self.max_drop, self.risk, self.looks, higher_is_better=better
-        )
+        paired, better = card.paired[self.metric], higher_is_better(self.metric)
+        statuses = paired.gate(self.max_drop, self.risk, self.looks, higher_is_better=better)
+        # A candidate that gives every row one answer has collapsed. In a slice, that may be chance.
+        collapsed = overall & np.isnan(paired.candidate) & ~np.isnan(paired.baseline)
+        return np.where(collapsed, "fail", statuses)
 
     def _gate(self, statuses: dict[str | None, Any]) -> Gate | None:
         if self.max_drop is None:
@@ -181,10 +201,3 @@ def _one_each(threshold: Any, models: Sequence[Predictions]) -> Sequence[Thresho
             "Give one for all, or one for each."
         )
     return list(threshold)
-
-
-def _shared_positive(thresholds: Sequence[Threshold]) -> Label | None:
-    named = [positive for positive in map(positive_of, thresholds) if positive is not None]
-    if len(set(map(spelling, named))) > 1:
-        raise InputError(f"The cuts are for different positive classes: {listed(named)}. Use one.")
-    return named[0] if named else None

@@ -1,6 +1,7 @@
 """Which threshold a model is judged at."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,7 +43,11 @@ def decide(study: Study, threshold: Threshold, model: int = 0) -> tuple[Decision
         return Decision(model), "top_score"
     if score_range[0] >= 0 and score_range[1] <= 1:
         return Decision(model, _given(study, 0.5)), "default"
-    if layout.task == "binary":
+    return tuned_for_f1(study, model)
+
+
+def tuned_for_f1(study: Study, model: int) -> tuple[Decision, Rule]:
+    if study.layout.task == "binary":
         return Decision(model, _best_f1(study.ranking(model))), "best_f1"
     rows = study.rows()
     tallies = (
@@ -50,6 +55,18 @@ def decide(study: Study, threshold: Threshold, model: int = 0) -> tuple[Decision
         for label in zip(rows.truth, score_of(rows, model), strict=True)
     )
     return Decision(model, tuple(_best_f1(Ranking.of(tally)) for tally in tallies)), "best_f1"
+
+
+def note_sampling(study: Study, cut: Threshold) -> None:
+    """Warn where a cut was chosen on down-sampled rows, and these rows declare no sampling."""
+    layout = study.layout
+    if isinstance(cut, Cut) and cut.negatives_kept is not None and layout.negatives_kept is None:
+        note = (
+            f"The cut was chosen on rows that kept {cut.negatives_kept:.3g} of the negatives. If "
+            "these were sampled too, precision here is too high: declare it with "
+            "negatives_kept= (--negatives-kept)."
+        )
+        study.layout = replace(layout, notes=tuple(dict.fromkeys([*layout.notes, note])))
 
 
 def positive_of(threshold: Threshold) -> Label | None:

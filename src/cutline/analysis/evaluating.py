@@ -5,8 +5,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from cutline.analysis.deciding import Threshold, decide, positive_of
-from cutline.analysis.measures import Settings, check_metric, is_area, main_metric
+from cutline.analysis.deciding import Threshold, decide, note_sampling, positive_of
+from cutline.analysis.measures import Settings, check_metric, is_area, main_metric, metric_name
 from cutline.analysis.reporting import report_on
 from cutline.analysis.requirements import Requirement, parse_requirements
 from cutline.analysis.results.cut import Cut
@@ -14,10 +14,9 @@ from cutline.analysis.results.report import Check, Report
 from cutline.analysis.scorecard import scorecard
 from cutline.analysis.study import Decision, Study, Subject, open_study
 from cutline.errors import InputError
-from cutline.render.output import FilePath
 from cutline.render.spreadsheet import write_csv
-from cutline.sources.rows import Layout
 from cutline.summaries.curve import threshold_table
+from cutline.types import FilePath
 from cutline.uncertainty.paired import Status
 
 
@@ -57,12 +56,12 @@ def evaluate(
     required = parse_requirements(require)
     cut = threshold if isinstance(threshold, Cut) else None
     promised = cut.goal.requirements if cut and cut.certified and not cut.labels else ()
+    metric = metric_name(metric)
     named = [metric, *(requirement.metric for requirement in (*required, *promised))]
     settings = Settings(confidence, beta, tuple(filter(None, named)))
     running = {"memory_limit": memory_limit, "scheduler": scheduler, "progress": progress}
     with open_study(predictions, by=by, positive=positive_of(threshold), **running) as study:
-        if cut is not None:
-            study.layout = _with_sampling_noted(study.layout, cut)
+        note_sampling(study, threshold)
         decision, rule = decide(study, threshold)
         if rule == "best_f1" and not all(is_area(wanted.metric) for wanted in required):
             raise InputError(
@@ -83,17 +82,6 @@ def write_table(study: Study, path: FilePath) -> None:
             "and with many classes name one with positive= (--positive)."
         )
     write_csv(path, study.ranking().pieces.map(threshold_table))
-
-
-def _with_sampling_noted(layout: Layout, cut: Cut) -> Layout:
-    if cut.negatives_kept is None or layout.negatives_kept is not None:
-        return layout
-    note = (
-        f"The cut was chosen on rows that kept {cut.negatives_kept:.3g} of the negatives. If these "
-        "were sampled too, precision here is too high: declare it with negatives_kept= "
-        "(--negatives-kept)."
-    )
-    return dataclasses.replace(layout, notes=(*layout.notes, note))
 
 
 def _checks(

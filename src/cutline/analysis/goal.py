@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from cutline.analysis.measures import metric_name
 from cutline.analysis.requirements import Requirement, parse_requirements
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
@@ -61,7 +62,7 @@ class Goal:
             objective = "cost"
         elif metric is not None or beta is not None or not limited:
             objective = _objective_named(
-                metric or ("f1" if beta is None else "fbeta"), beta, limited
+                metric_name(metric) or ("f1" if beta is None else "fbeta"), beta, limited
             )
         elif {requirement.metric for requirement in requirements} == {"recall"}:
             objective = "fewest_false_alarms"
@@ -114,7 +115,6 @@ class Goal:
 
 
 def _objective_named(name: str, beta: float | None, limited: bool) -> str:
-    name = str(name).lower().replace("-", "_")
     if name not in (known := (*METRICS, "fbeta", *LANDMARKS)):
         raise InputError(f"Cannot choose a threshold by {name!r}. Use one of: {', '.join(known)}.")
     if name not in LANDMARKS:
@@ -143,7 +143,8 @@ def _budget(budget: Any) -> float | None:
     whole = isinstance(budget, Integral) or (isinstance(budget, str) and budget.isdigit())
     if number >= 0 and not percent and (whole or (number > 1 and number.is_integer())):
         return int(number)
-    if 0 <= number <= 1:
+    # 1.0 could be one row or all of them.
+    if 0 <= number < 1 or (percent and number == 1):
         return number
     raise InputError(
         f"The budget is {budget!r}. Give a number of rows, or a share such as 0.05 or 5%."

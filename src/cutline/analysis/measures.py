@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -31,7 +32,8 @@ class Settings:
     one_sided: bool = False
 
     def __post_init__(self) -> None:
-        if self.confidence is not None and not 0.5 < self.confidence < 1:
+        level = self.confidence
+        if level is not None and not (isinstance(level, Real) and 0.5 < level < 1):
             raise InputError(
                 f"confidence (--confidence) is {self.confidence!r}. "
                 "Give a share between 0.5 and 1, such as 0.95."
@@ -104,6 +106,10 @@ class Counted:
 def right_answers(truth: Array, answers: Array) -> Array:
     """Which entries are right: in a multilabel task, right on every label."""
     return np.asarray(np.atleast_2d(truth == answers).all(axis=0))
+
+
+def metric_name(typed: object) -> str | None:
+    return None if typed is None else str(typed).lower().replace("-", "_")
 
 
 def is_area(name: str) -> bool:

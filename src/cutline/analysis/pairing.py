@@ -1,5 +1,6 @@
 """Two models' metrics on the same entries, for all the groups of one slicing at once."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from cutline.analysis.study import Decision, RowStudy, group_of, score_of
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Columns
 from cutline.summaries.search import ROUNDING, precision_envelope
-from cutline.types import Ints
+from cutline.types import Bools, Ints
+from cutline.uncertainty.classes import Marks
 from cutline.uncertainty.paired import Paired, paired_areas
 from cutline.uncertainty.row_areas import class_areas
 
@@ -30,8 +32,15 @@ def pair_card(
     layout = study.layout
     entries, truth, answers = study.answered([baseline, candidate], by)
     metrics = settings.count_metrics(layout)
-    old, new = (Counted.of(layout, metrics, entries, truth, said).fits for said in answers)
-    paired = {name: Paired.of(old[name], new[name], from_counts=True) for name in old}
+    old, new = (Counted.of(layout, metrics, entries, truth, said) for said in answers)
+    paired = {
+        name: Paired.of(fit, new.fits[name], from_counts=True) for name, fit in old.fits.items()
+    }
+    if old.marks and new.marks:
+        # Otherwise a model could raise its average by never answering a hard class.
+        unlike = _answer_unlike_classes(old.marks, new.marks, len(layout.classes))
+        for name in ("macro_precision", "weighted_precision"):
+            paired[name] = replace(paired[name], comparable=~unlike)
     if _both_scored(study, baseline.model, candidate.model):
         paired |= _areas(study, baseline.model, candidate.model, by)
 
@@ -55,6 +64,17 @@ def curve_relation(study: RowStudy, baseline: int, candidate: int) -> Curves | N
     if not len(differs):
         return Curves(None, ())
     return Curves("candidate" if ahead[0] else "baseline", tuple(crossings.tolist()))
+
+
+def _answer_unlike_classes(old: Marks, new: Marks, classes: int) -> Bools:
+    """For each group, whether a class that is there is answered by only one of the models."""
+
+    def unanswered(marks: Marks) -> Ints:
+        tp, fp, _, _ = marks.by_class.counts
+        return np.compress(tp + fp == 0, marks.slot_group * classes + marks.slot_label)
+
+    groups = np.setxor1d(unanswered(old), unanswered(new)) // classes
+    return np.bincount(groups, minlength=old.entries.groups) > 0
 
 
 def _both_scored(study: RowStudy, *models: int) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from cutline.errors import InputError
-from cutline.inputs.classes import spelling, two_classes
+from cutline.inputs.classes import agreed_positive, listed, spelled_two_ways, two_classes
 from cutline.sources.dataset import open_dataset
 from cutline.sources.predictions import Predictions
 from cutline.sources.rows import Dataset, Layout, Model, Rows
@@ -127,7 +127,6 @@ class CurveStudy(Study):
             (model,),
             curve.rows,
             curve.positive_rows,
-            weighted=tally.positive_squares is not None,
         )
         self._curve, self._ranking = curve, Ranking.of(tally)
 
@@ -137,20 +136,28 @@ class CurveStudy(Study):
     def answered(self, decisions: Sequence[Decision], by: str | None = None) -> Answered:
         threshold = decisions[0].threshold
         assert isinstance(threshold, int | float)
-        return _of_table(self._curve.at(threshold).table)
+        return _of_table(self._curve.table_at(threshold))
 
 
 class ConfusionStudy(Study):
     def __init__(self, confusion: Confusion, positive: Label | None) -> None:
         model = (Model("model", None, has_labels=True),)
-        self._table, rows, weighted = confusion.table, confusion.rows, confusion.table.weighted
+        self._table, rows = confusion.table, confusion.rows
+        truths, answers = (
+            [confusion.labels[i] for i in np.unique(axis)] for axis in self._table.index
+        )
+        if spelled_two_ways(truths, answers):
+            raise InputError(
+                f"The truth holds {listed(truths)} but the predictions hold {listed(answers)}. "
+                "Spell the two classes one way in both."
+            )
         if confusion.positive is None and two_classes(confusion.labels) is None:
-            self.layout = Layout("multiclass", confusion.labels, model, rows, weighted=weighted)
+            self.layout = Layout("multiclass", confusion.labels, model, rows)
             return
         sides, self._table = confusion.binary(positive)
         positives = int(self._table.dense(self._table.rows)[1].sum())
         classes = (sides.negative, sides.positive)
-        self.layout = Layout("binary", classes, model, rows, positives, weighted=weighted)
+        self.layout = Layout("binary", classes, model, rows, positives)
 
     def ranking(self, model: int = 0, by: str | None = None) -> Ranking:
         raise NotImplementedError("A confusion matrix has no scores, as its layout says.")
@@ -175,12 +182,7 @@ def open_study(subject: Subject, **options: Any) -> Iterator[Study]:
         raise InputError("Slices and per-row costs need the rows. Pass Predictions, not a summary.")
     if not (subject.tally.score.size if isinstance(subject, Curve) else subject.table.weight.any()):
         raise InputError("There are no rows, or none with a weight above 0. Add at least one.")
-    named = [label for label in (subject.positive, options.get("positive")) if label is not None]
-    if len(set(map(spelling, named))) > 1:
-        raise InputError(
-            f"The summary's positive class is {named[0]!r}, but the cut is for {named[1]!r}. "
-            "Use a cut that was chosen for the same class."
-        )
+    agreed_positive([subject.positive, options.get("positive")], "summary and the cut")
     if isinstance(subject, Curve):
         yield CurveStudy(subject)
     else:

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from cutline.analysis.results.cut import Cut
 from cutline.errors import InputError
+from cutline.sources.batches import OUTPUT_ROLES
 from cutline.sources.files import find_files
 from cutline.sources.predictions import Predictions
 
-_OUTPUT_ROLES = ("score", "predicted")
 _EXACT_DIGITS = 15
 
 
@@ -25,7 +25,7 @@ class Model(NamedTuple):
     def predictions(self) -> Predictions:
         roles = {
             role: _one_or_many(self.source[role])
-            for role in ("truth", *_OUTPUT_ROLES)
+            for role in ("truth", *OUTPUT_ROLES)
             if role in self.source
         }
         return Predictions(_one_or_many(self.files), **{**self.source, **roles})
@@ -53,11 +53,11 @@ class Model(NamedTuple):
 def models_to_compare(files: Sequence[str], source: Mapping[str, Any]) -> list[Model]:
     """Each file is a model, and may have its own column. In one file, each column is a model."""
     count = (
-        len(files) if len(files) > 1 else max(len(source.get(role, ())) for role in _OUTPUT_ROLES)
+        len(files) if len(files) > 1 else max(len(source.get(role, ())) for role in OUTPUT_ROLES)
     )
     if count < 2:
         raise InputError("There is only one model. Give two files, or --score twice for one file.")
-    roles = [role for role in _OUTPUT_ROLES if len(source.get(role, ())) == count]
+    roles = [role for role in OUTPUT_ROLES if len(source.get(role, ())) == count]
     if len(files) > 1 and any("=" in column for role in roles for column in source[role]):
         roles = []
     return [

@@ -64,14 +64,15 @@ TABLE = Option("--table FILE", "Write the metrics at every threshold as CSV.", O
 SOURCE = [
     Option(
         "--truth COLUMN",
-        "The true class. Found by itself if it is y_true, label or target. Repeat it for "
+        "The true class. Found by itself if it is y_true, label, target or truth. Repeat it for "
         "multilabel 0/1 columns.",
         COLUMNS,
         multiple=True,
     ),
     Option(
         "--score COLUMN",
-        "The model's score. Found by itself if it is y_score, score or probability. Repeat it "
+        "The model's score. Found by itself if it is y_score, score, probability, y_prob or "
+        "y_proba. Repeat it "
         "for a score per class, as CLASS=COLUMN where the names differ.",
         COLUMNS,
         multiple=True,

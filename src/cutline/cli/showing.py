@@ -28,7 +28,7 @@ class Showing:
 
             check_figure_path(self.plot)
         taken = {path.resolve() for path in inputs}
-        for path in filter(None, (self.html, self.plot, *more)):
+        for path in map(Path.expanduser, filter(None, (self.html, self.plot, *more))):
             if path.resolve() in taken:
                 raise InputError(
                     f"{str(path)!r} is already an input or an output. Write to another file."

@@ -1,8 +1,8 @@
 """The second half of `cutline demo`."""
 
 import cutline
-from cutline.analysis.views.wording import number
 from cutline.render.document import Block, Document, Table
+from cutline.render.text import number
 from cutline.summaries.thresholds import threshold_text
 
 

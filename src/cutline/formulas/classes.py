@@ -63,8 +63,6 @@ def _correlation(
     return ratio(np.where(spread > 0, right * true - chance, 0), np.sqrt(spread))
 
 
-accuracy = Pooled(lambda classes: (classes.tp, classes.tp + classes.fn), ratio)
-
 mcc = Pooled(_agreement_terms, _correlation)
 """Matthews' correlation for a whole matrix (Gorodkin's R_K), from -1 to 1."""
 

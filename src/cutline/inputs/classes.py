@@ -125,6 +125,23 @@ def binary_sides(
     raise unknown_positive(wanted, labels, name)
 
 
+def agreed_positive(named: Iterable[Label | None], what: str) -> Label | None:
+    """The one positive class that all of `what` name, leaving aside those that name none."""
+    labels = [label for label in named if label is not None]
+    if len(set(map(spelling, labels))) > 1:
+        raise InputError(
+            f"The {what} have different positive classes: {listed(dict.fromkeys(labels))}. "
+            "Use the same positive= (--positive) for all."
+        )
+    return labels[0] if labels else None
+
+
+def spelled_two_ways(truths: Collection[Label], predictions: Collection[Label]) -> bool:
+    """Whether each side is from a known pair, such as -1/1 and 0/1, but not from the same one."""
+    known = (known_positive([*map(spelling, side)]) is not None for side in (truths, predictions))
+    return all(known) and two_classes({*truths, *predictions}) is None
+
+
 def unknown_positive(positive: Label, labels: Iterable[Label], name: str) -> InputError:
     return InputError(
         f"The positive class {positive!r} matches no label: {name} holds "

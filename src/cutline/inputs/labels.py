@@ -79,6 +79,18 @@ def encode(values: Any, name: str) -> Labels:
     return _tidied(codes, distinct.tolist(), name)
 
 
+def relabel(labels: Labels, values: Sequence[Any], *, missing: Any = None) -> Labels:
+    """With new `values` in place of the old. Equal ones merge, and None marks a missing one."""
+    if missing is not None:
+        values = [*values, missing]
+    distinct = [value for value in dict.fromkeys(values) if value is not None]
+    if len(distinct) == len(labels.values) and missing is None:
+        return Labels(labels.codes.astype(code_type(len(distinct)), copy=False), distinct)
+    code_of = {value: code for code, value in enumerate(distinct)}
+    table = [code_of.get(value, -1) for value in (*values, missing)]
+    return Labels(np.array(table, code_type(len(distinct))).take(labels.codes), distinct)
+
+
 def plain_label(value: Any) -> Any:
     """A label as a built-in Python value."""
     if isinstance(value, np.generic) or library_of(value) == "torch":
@@ -136,20 +148,15 @@ def _encode_objects(values: Sequence[Any], name: str) -> Labels:
 
 def _tidied(codes: Ints, values: list[Any], name: str) -> Labels:
     """Make the values plain, merge those that are then equal, and mark the missing ones."""
-    code_of: dict[Label, int] = {}
-    table = []
-    for value in values:
-        if type(value) is not str:
-            if is_missing(value):
-                table.append(-1)
-                continue
-            value = plain_label(value)
-            if not isinstance(value, int | float | str):
-                raise InputError(
-                    f"{name} holds {value!r}. Convert its labels to numbers, booleans or text."
-                )
-        table.append(code_of.setdefault(value, len(code_of)))
-    narrowest = code_type(len(code_of))
-    if len(code_of) == len(values):
-        return Labels(codes.astype(narrowest, copy=False), list(code_of))
-    return Labels(np.array([*table, -1], narrowest).take(codes), list(code_of))
+    plain = [value if type(value) is str else _checked(value, name) for value in values]
+    return relabel(Labels(codes, values), plain)
+
+
+def _checked(value: Any, name: str) -> Label | None:
+    if is_missing(value):
+        return None
+    if not isinstance(label := plain_label(value), int | float | str):
+        raise InputError(
+            f"{name} holds {label!r}. Convert its labels to numbers, booleans or text."
+        )
+    return label

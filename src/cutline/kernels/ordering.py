@@ -56,6 +56,14 @@ def sum_runs(values: Array, starts: Ints) -> Array:
     return np.diff(running.take(starts), append=running[-1:])
 
 
+def mirror_negatives(bits: Array) -> Array:
+    """The bits of negative floats count the wrong way. Flipping them twice restores them."""
+    flipped: Array = bits >> (8 * bits.itemsize - 1)
+    flipped &= (1 << 8 * bits.itemsize - 1) - 1
+    flipped ^= bits
+    return flipped
+
+
 def _order_by_keys(values: Array) -> Ints:
     """Sort integers that hold a score's leading bits and a row number, which beats argsort."""
     first, last = _falling_integers(np.array([values.max(), values.min()])).tolist()
@@ -78,11 +86,7 @@ def _order_by_keys(values: Array) -> Ints:
 def _falling_integers(values: Array) -> Array:
     """Signed integers that rise as the floats fall."""
     # Subtracting from zero turns the order round and merges -0.0 with 0.0.
-    bits: Array = (0 - values).view(f"i{values.itemsize}")
-    sign = bits >> (8 * values.itemsize - 1)
-    sign &= (1 << 8 * values.itemsize - 1) - 1
-    bits ^= sign
-    return bits
+    return mirror_negatives((0 - values).view(f"i{values.itemsize}"))
 
 
 def _sort_with_rows(keys: Array) -> None:

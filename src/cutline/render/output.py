@@ -6,11 +6,10 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from cutline.errors import InputError
-
-FilePath: TypeAlias = str | os.PathLike[str]
+from cutline.types import FilePath
 
 _REMEDIES = {
     errno.ENOENT: "Create its folder first, or choose another path.",

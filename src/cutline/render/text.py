@@ -1,5 +1,6 @@
 """Make a user's text safe to show, and measure it as a terminal would."""
 
+import math
 import re
 
 _UNPRINTABLE = re.compile(
@@ -63,6 +64,15 @@ def shorten(text: str, width: int) -> str:
         return text
     half = width // 2
     return _split(text, half)[0] + "…" + _split(text[::-1], width - half - 1)[0][::-1]
+
+
+def number(value: float, *, signed: bool = False) -> str:
+    """Three decimals, or more where three would pass a small value off as 0 or a large one as 1."""
+    if math.isnan(value):
+        return "undefined"
+    gap = min(abs(value), abs(1 - abs(value)))
+    decimals = min(math.ceil(-math.log10(gap)), 7) if 1e-9 < gap < 0.0005 else 3
+    return f"{round(value, decimals) + 0.0:{'+' if signed else ''}.{decimals}f}"
 
 
 def count_text(count: float) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 
 from cutline.errors import InputError
 from cutline.inputs.labels import Labels
-from cutline.kernels.coding import code_type
 from cutline.types import Array
 
 OUTPUT_ROLES = ("score", "predicted")
@@ -95,16 +94,6 @@ def compacted(batch: Batch) -> Batch:
             used, codes = np.unique(column.codes, return_inverse=True)
             batch[field] = Labels(codes, [column.values[code] for code in used.tolist()])
     return batch
-
-
-def relabel(labels: Labels, values: Sequence[Any], *, missing: Any = None) -> Labels:
-    """With new `values` in place of the old. Equal ones merge, and None marks a missing one."""
-    if missing is not None:
-        values = [*values, missing]
-    distinct = [value for value in dict.fromkeys(values) if value is not None]
-    code_of = {value: code for code, value in enumerate(distinct)}
-    table = [code_of.get(value, -1) for value in (*values, missing)]
-    return Labels(np.array(table, code_type(len(distinct))).take(labels.codes), distinct)
 
 
 def _joined(columns: Sequence[Any]) -> Column:

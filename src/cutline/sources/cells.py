@@ -22,7 +22,7 @@ from cutline.inputs.checks import (
     with_advice,
 )
 from cutline.inputs.classes import check_class_count, spelling
-from cutline.inputs.labels import Labels, encode, plain_label
+from cutline.inputs.labels import Labels, encode, plain_label, relabel
 from cutline.inputs.tags import Tags, advice_on_tags, split_tags
 from cutline.sources.batches import (
     MISSING_ROLE,
@@ -30,7 +30,6 @@ from cutline.sources.batches import (
     Column,
     Field,
     column_length,
-    relabel,
 )
 from cutline.sources.requests import Form, Request, Rules
 from cutline.sources.tables import option
@@ -148,7 +147,10 @@ class _Checker:
         return relabel(labels, [str(value).strip() for value in labels.values], missing="")
 
     def units(self, values: Any, title: str, rules: Rules) -> Labels:
-        return self._complete(_any_labels(values, title), title, rules)
+        labels = _any_labels(values, title)
+        return self._complete(
+            _without_blanks(labels, rules) if self.from_file else labels, title, rules
+        )
 
     def any_ids(self, values: Any, title: str, rules: Rules) -> Array:
         """Integers, or else objects that are all text, which is empty where an id is missing."""
@@ -175,9 +177,7 @@ class _Checker:
         if score := next(filter(_DECIMAL.fullmatch, texts), None):
             reject_scores(labels.among([score]), labels, title, self.locate)
         check_class_count(len(texts), title)
-        if blanks := _blanks(texts):
-            return relabel(labels, [None if cell in blanks else cell for cell in labels.values])
-        return labels
+        return _without_blanks(labels, rules)
 
     def _numbers(self, values: Any, title: str, rules: Rules) -> Any:
         if not rules.drop_missing:
@@ -219,6 +219,12 @@ _CHECKS: dict[Form, Callable[[_Checker, Any, str, Rules], Column]] = {
 def _unnamed_texts(labels: Labels, rules: Rules) -> list[str]:
     named = {*map(str, rules.classes or ()), str(rules.positive)}
     return [cell for cell in labels.values if isinstance(cell, str) and cell not in named]
+
+
+def _without_blanks(labels: Labels, rules: Rules) -> Labels:
+    if blanks := _blanks(_unnamed_texts(labels, rules)):
+        return relabel(labels, [None if cell in blanks else cell for cell in labels.values])
+    return labels
 
 
 def _blanks(texts: list[str]) -> set[str]:

@@ -93,7 +93,7 @@ class FileSet(Table):
         self.name = first.name
         if others:
             self.name = f"{first.name} and {len(others):,} more" if several else str(source)
-        self.columns = first.columns
+        self.columns, self.folder_columns = first.columns, first.file.folder_columns
         self.estimated_rows = sum(file.estimated_rows for file in self.files)
 
     def holds_lists(self, column: str) -> bool:

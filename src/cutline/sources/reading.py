@@ -23,7 +23,7 @@ def matching_batches(plan: Plan, space: Workspace) -> Iterator[Sequence[Batch]]:
             table.append(batch, length(batch))
     if not any(table.spilled for table in tables):
         return iter([[concatenate(list(table.drain())) for table in tables]])
-    join = joining.by_id if plan.by_id else joining.by_position
+    join = joining.by_id if plan.by_id else joining.join_by_position
     return join(tables, plan.pairing.tables, space)
 
 

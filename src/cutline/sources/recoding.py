@@ -7,8 +7,8 @@ import numpy as np
 
 from cutline.inputs.labels import Labels
 from cutline.sources.batches import TRUTH, UNIT, WEIGHT, Batch, Field
+from cutline.sources.coding import Coding
 from cutline.sources.rows import Output, Rows
-from cutline.sources.tasks import Coding
 from cutline.types import Array, Ints
 
 

@@ -131,6 +131,9 @@ def usual_column(role: str, table: Table, taken: Iterable[Any] = ()) -> str | No
     """The column with a usual name for the role, if exactly one has and no other role names it."""
     named = {table.find(value) for value in taken if is_name(value)}
     fits = [column for column in table.fitting(USUAL_NAMES[role]) if column not in named]
+    # A folder called score=0.91 or target=churn names a run. Only label=1 may be the truth.
+    stored = [column for column in fits if column not in table.folder_columns]
+    fits = stored or (fits if role == "truth" else [])
     return fits[0] if len(fits) == 1 else None
 
 

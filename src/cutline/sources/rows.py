@@ -59,8 +59,6 @@ class Layout:
     """Rows left out by `drop_missing`."""
     slices: dict[str, list[str]] = field(default_factory=dict)
     """For each `by` column, the name of each slice. Every slice has a row."""
-    weighted: bool = False
-    """Whether weights were given, apart from sampling."""
     negatives_kept: float | None = None
     """The sampling rate that was declared, or that a declared prevalence implies."""
     units: int | None = None

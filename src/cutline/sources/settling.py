@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from cutline.errors import InputError
 from cutline.sources.batches import OUTPUT_ROLES, TRUTH, WEIGHT, Field, no_rows
+from cutline.sources.coding import Coding, TaskFinder
 from cutline.sources.plan import Plan
 from cutline.sources.recoding import Recoder
 from cutline.sources.rows import Layout, Model
@@ -12,7 +13,6 @@ from cutline.sources.slices import Slices, find_slices
 from cutline.sources.spellings import notes_on_lookalikes
 from cutline.sources.survey import Survey, Totals
 from cutline.sources.tables import option
-from cutline.sources.tasks import Coding, TaskFinder
 
 
 def settle(plan: Plan, survey: Survey) -> tuple[Layout, Recoder]:
@@ -37,7 +37,6 @@ def settle(plan: Plan, survey: Survey) -> tuple[Layout, Recoder]:
         int(_of_positives(survey.labels[TRUTH], coding)) if coding.task == "binary" else 0,
         survey.dropped,
         {field.name: found.names for field, found in slices.items()},
-        weighted=WEIGHT in requests,
         negatives_kept=kept,
         source=plan.source,
         notes=(*coding.notes, *_notes(plan, survey, slices)),

@@ -8,6 +8,7 @@ from cutline.inputs.classes import (
     check_comparable,
     listed,
     match_labels,
+    spelled_two_ways,
     spelling,
     two_classes,
     typed_label,
@@ -49,13 +50,14 @@ def check_one_vocabulary(
     seen: Mapping[Field, set[Label]], requests: Mapping[Field, Request]
 ) -> None:
     """Refuse -1/1 against 0/1 and the like: two classes spelled two ways would pass for three."""
-    pairs = {field: labels for field, labels in seen.items() if len(two_classes(labels) or ()) == 2}
-    if TRUTH not in pairs:
+    truths = seen.get(TRUTH, set())
+    if len(two_classes(truths) or ()) != 2:
         return
-    for field, labels in pairs.items():
-        if two_classes(pairs[TRUTH] | labels) is None:
+    for field, labels in seen.items():
+        another_pair = len(two_classes(labels) or ()) == 2 and two_classes(truths | labels) is None
+        if another_pair or spelled_two_ways(truths, labels):
             raise InputError(
-                f"{requests[TRUTH].title} holds {listed(in_order(pairs[TRUTH]))} but "
+                f"{requests[TRUTH].title} holds {listed(in_order(truths))} but "
                 f"{requests[field].title} holds {listed(in_order(labels))}. Spell the two classes "
                 f"one way in both or, if there really are more, list them with {option('classes')}."
             )

@@ -19,6 +19,8 @@ class Table:
 
     name = ""
     columns: Sequence[str] = ()
+    folder_columns: Collection[str] = ()
+    """Those that are not stored, but read off a folder's name."""
     rows: int | None = None
     """How many rows there are, if that is known without reading them."""
     estimated_rows = 0

@@ -12,6 +12,7 @@ from cutline.formulas.counts import Counts
 from cutline.inputs.checks import check_indexes, check_lengths, checked_amounts, checked_labels
 from cutline.inputs.classes import (
     Sides,
+    agreed_positive,
     binary_sides,
     check_class_count,
     check_comparable,
@@ -76,14 +77,8 @@ class Confusion:
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Confusion):
             return NotImplemented
-        named = [part.positive for part in (self, other) if part.positive is not None]
-        if len(set(map(spelling, named))) > 1:
-            raise InputError(
-                f"The parts have different positive classes: {listed(named)}. "
-                "Give each batch the same positive=."
-            )
         total = copy.copy(self)
-        total.positive = named[0] if named else None
+        total.positive = agreed_positive([self.positive, other.positive], "parts")
         total.rows += other.rows
         total._pile = self._pile + other._pile
         return total
@@ -94,7 +89,7 @@ class Confusion:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Confusion):
             return NotImplemented
-        named = {part.positive for part in (self, other)} - {None}
+        named = {spelling(part.positive) for part in (self, other) if part.positive is not None}
         return len(named) <= 1 and self.cells() == other.cells()
 
     def __repr__(self) -> str:

@@ -16,7 +16,8 @@ from cutline.inputs.checks import (
     checked_labels,
     checked_scores,
 )
-from cutline.inputs.classes import Sides, binary_sides, listed, spelling
+from cutline.inputs.classes import Sides, agreed_positive, binary_sides, listed, spelling
+from cutline.inputs.labels import in_order
 from cutline.summaries.confusion import Confusion
 from cutline.summaries.crosstab import Crosstab
 from cutline.summaries.parts import Columns
@@ -105,16 +106,23 @@ class Curve:
 
     def at(self, threshold: float) -> Confusion:
         """The confusion matrix of `score >= threshold`."""
+        labels = (self.sides.negative, self.positive)
+        way = 1 if in_order(labels)[0] == labels[0] else -1
+        table = self.table_at(threshold, way)
+        return Confusion.from_table(labels[::way], table, self.positive, self.rows)
+
+    def table_at(self, threshold: float, way: int = 1) -> Crosstab:
+        """The 2 x 2 table with the negative class first, or last if `way` is -1."""
         tally = self.tally
         flagged = np.count_nonzero(flags(tally.score, checked_threshold(threshold)))
 
         def cells(positives: Array, negatives: Array) -> Array:
             sides = (negatives, positives)
-            return np.array([[side[flagged:].sum(), side[:flagged].sum()] for side in sides])
+            return np.array([[side[flagged:].sum(), side[:flagged].sum()] for side in sides])[
+                ::way, ::way
+            ]
 
-        table = Crosstab.from_dense(cells(tally.positives, tally.negatives), cells(*tally.squares))
-        labels = (self.sides.negative, self.positive)
-        return Confusion.from_table(labels, table, self.positive, self.rows)
+        return Crosstab.from_dense(cells(tally.positives, tally.negatives), cells(*tally.squares))
 
     def checked_sides(self) -> Sides:
         """The two classes, now that no batch is to come: a named positive must have matched."""
@@ -148,11 +156,7 @@ def _joined_sides(first: Sides, second: Sides) -> Sides:
         return first
     if not (first.negatives or first.positives):
         return second
-    if spelling(first.positive) != spelling(second.positive):
-        raise InputError(
-            f"The curves have different positive classes: {first.positive!r} and "
-            f"{second.positive!r}. Give each batch the same positive=."
-        )
+    agreed_positive([first.positive, second.positive], "curves")
     labels = {*first.negatives, *first.positives, *second.negatives, *second.positives}
     joined = binary_sides(labels, first.positive, "The sum of the curves", partial=True)
     if set(joined.positives) != {*first.positives, *second.positives}:

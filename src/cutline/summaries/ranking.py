@@ -124,7 +124,7 @@ class Ranking:
         self.totals, self.squares = totals[:2], totals[-2:]
         self.places = _places(ends, carries)
         self.blocks = sum(end.blocks for end in ends)
-        self.top, self.bottom = ends[0].keys[0][1], ends[-1].keys[1][1]
+        self.top = ends[0].keys[0][1]
         both = self.totals
         self.pieces = ordered.map(lambda tally, place: place.piece(tally, both), self.places)
 

@@ -8,7 +8,7 @@ import numpy as np
 from cutline.formulas.counts import Counts, precision, recall
 from cutline.kernels.ordering import block_starts
 from cutline.summaries.ranking import Piece, Ranking
-from cutline.summaries.thresholds import flags, shortest_between
+from cutline.summaries.thresholds import shortest_between
 from cutline.types import Array, Bools, Floats, Values
 
 Objective = Callable[[Counts], Values]
@@ -92,16 +92,6 @@ def as_good_as_best(values: Floats) -> Bools:
     best = values.max(axis=-1, keepdims=True)
     equal: Bools = values >= best - ROUNDING * np.abs(best)
     return equal
-
-
-def counts_at(ranking: Ranking, threshold: float) -> Counts:
-    """The counts of `score >= threshold`."""
-
-    def last_flagged(piece: Piece) -> Counts | None:
-        flagged = np.count_nonzero(flags(piece.tally.score, threshold))
-        return Counts(*(cell[flagged - 1].item() for cell in piece.counts())) if flagged else None
-
-    return next(filter(None, ranking.fold(last_flagged)[::-1]), _nothing_flagged(ranking))
 
 
 def threshold_of(ranking: Ranking, point: Point) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from cutline.formulas.counts import ratio
 from cutline.formulas.registry import AREAS
 from cutline.summaries.parts import Columns, Parts, concatenated
-from cutline.types import Array, Floats
+from cutline.types import Array, Bools, Floats
 from cutline.uncertainty.distributions import t_above, t_tail
 from cutline.uncertainty.entries import Entries
 from cutline.uncertainty.estimates import MORE_THAN_ONE, Fit
@@ -30,17 +30,20 @@ class Paired:
     variance: Floats
     size: Floats
     from_counts: bool
+    lowest: float = 0.0
+    comparable: Bools | bool = True
+    """Where it is False, the two values measure different things and have no difference."""
 
     @classmethod
     def of(cls, baseline: Fit, candidate: Fit, *, from_counts: bool) -> Self:
         """From two fits to the same entries."""
         variance = baseline.entries.variance(candidate.influence() - baseline.influence())
         size = np.minimum(baseline.size, candidate.size)
-        return cls(baseline.value, candidate.value, variance, size, from_counts)
+        return cls(baseline.value, candidate.value, variance, size, from_counts, baseline.lowest)
 
     @property
     def value(self) -> Floats:
-        return self.candidate - self.baseline
+        return np.where(self.comparable, self.candidate - self.baseline, np.nan)
 
     @property
     def standard_error(self) -> Floats:

@@ -11,8 +11,9 @@ from cutline.analysis.measures import Settings
 from cutline.errors import InputError
 from cutline.inputs.labels import plain_label
 from cutline.render.document import Document
-from cutline.render.output import FilePath, atomic
+from cutline.render.output import atomic
 from cutline.sources.rows import Layout
+from cutline.types import FilePath
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

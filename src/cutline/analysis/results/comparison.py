@@ -1,6 +1,6 @@
 """The result of `compare`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -95,6 +95,9 @@ class Comparison(Result):
     context: Context
     baseline: Report
     candidates: tuple[Candidate, ...]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.differences)
 
     def __getitem__(self, metric: str) -> Difference:
         return self.differences[metric]

@@ -1,7 +1,7 @@
 """The result of `choose`: a threshold, with its goal and its evidence."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, NamedTuple, Self
@@ -17,10 +17,9 @@ from cutline.formulas.counts import Counts
 from cutline.inputs.arrays import as_array, as_numbers
 from cutline.inputs.checks import reject
 from cutline.inputs.classes import find_label, listed
-from cutline.render.output import FilePath
 from cutline.summaries.outline import Outline
 from cutline.summaries.thresholds import flags
-from cutline.types import Bools, Label
+from cutline.types import Bools, FilePath, Label
 
 
 class Shortfall(NamedTuple):
@@ -98,6 +97,9 @@ class Cut(Result):
         from cutline.analysis.results.cut_file import write_cut
 
         write_cut(self, path)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.metrics)
 
     def __getitem__(self, metric: str) -> Estimate:
         return self.metrics[metric]

@@ -12,7 +12,8 @@ from cutline.analysis.results.cut import Cut
 from cutline.analysis.results.estimate import Estimate
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
-from cutline.render.output import FilePath, atomic
+from cutline.render.output import atomic
+from cutline.types import FilePath
 
 FORMAT = "cutline.cut"
 VERSION = 1
@@ -28,7 +29,7 @@ def write_cut(cut: Cut, path: FilePath) -> None:
 def read_cut(path: FilePath) -> Cut:
     name = repr(str(path))
     try:
-        content = Path(path).read_bytes()
+        content = Path(path).expanduser().read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
     try:

@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
+from cutline.render.text import number
 
-def defined(number: float) -> float | None:
+
+def defined(value: float) -> float | None:
     """Strict JSON has no NaN."""
-    return None if math.isnan(number) else number
+    return None if math.isnan(value) else value
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +34,8 @@ class Estimate:
     def __str__(self) -> str:
         if self.reason:
             return f"undefined ({self.reason})"
-        interval = "" if math.isnan(self.low) else f" ({self.low:.3f} to {self.high:.3f})"
-        return f"{self.value:.3f}{interval}"
+        interval = "" if math.isnan(self.low) else f" ({number(self.low)} to {number(self.high)})"
+        return f"{number(self.value)}{interval}"
 
     def to_dict(self) -> dict[str, Any]:
         found: dict[str, Any] = {
@@ -57,7 +59,9 @@ class Difference(Estimate):
 
     @classmethod
     def of(cls, value: float, low: float, high: float, error: float, *paired: float) -> Self:
-        reason = "it is undefined for one of the models" if math.isnan(value) else ""
+        reason = (
+            "it is undefined for one model, or covers other classes" if math.isnan(value) else ""
+        )
         return cls(value, low, high, error, reason, *paired)
 
     def to_dict(self) -> dict[str, Any]:

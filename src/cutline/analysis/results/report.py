@@ -1,6 +1,6 @@
 """The result of `evaluate`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, Literal, NamedTuple
@@ -58,6 +58,9 @@ class Report(Result):
     slices: Mapping[str, Mapping[str, "Report"]] = field(default_factory=dict)
     checks: tuple[Check, ...] = ()
     outlines: Mapping[Label, Outline] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.metrics)
 
     def __getitem__(self, metric: str) -> Estimate:
         if metric not in self.metrics:

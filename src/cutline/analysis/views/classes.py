@@ -15,7 +15,6 @@ from cutline.analysis.views.wording import (
     metric_table,
     natural_order,
     nouns_of,
-    number,
     percent,
     table,
     title_of,
@@ -23,7 +22,7 @@ from cutline.analysis.views.wording import (
 )
 from cutline.render.document import Block, Matrix, Table
 from cutline.render.terminal import fits
-from cutline.render.text import count_text
+from cutline.render.text import count_text, number
 from cutline.types import Label
 
 _FEW_CLASSES = 8  # Their matrix is worth showing even in several panels.

@@ -18,7 +18,6 @@ from cutline.analysis.views.wording import (
     interval,
     interval_heading,
     joined,
-    number,
     quoted,
     table,
     title_of,
@@ -26,6 +25,7 @@ from cutline.analysis.views.wording import (
 )
 from cutline.formulas.registry import METRICS
 from cutline.render.document import Block, Document, Table, Tone
+from cutline.render.text import number
 from cutline.summaries.thresholds import threshold_text
 
 GATE_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
@@ -65,7 +65,7 @@ def verdict(comparison: Comparison, candidate: Candidate) -> str:
         f"{title} goes from {number(found.baseline)} to {number(found.candidate)}, a change of "
         f"{number(found.value, signed=True)}{doubt}"
         if not found.reason
-        else f"{title} is undefined for one of them"
+        else f"the change in {title} is unknown, as {found.reason}"
     )
     if not (found.low > 0 or found.high < 0):
         return (
@@ -163,7 +163,7 @@ def _gate_headline(comparison: Comparison, gate: Gate) -> str:
         causes.append(f"there are too few rows to tell whether {drop} {_named(few)}")
     if undefined:
         metric = METRICS.get(gate.metric)
-        why = metric.undefined_when if metric else "positives or negatives are lacking"
+        why = metric.undefined_when if metric else "a class is lacking or never answered"
         causes.append(f"{title} is undefined {_named(undefined)}, where {why}")
     return f"The gate is inconclusive: {'; '.join(causes)}."
 

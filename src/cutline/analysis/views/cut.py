@@ -17,13 +17,13 @@ from cutline.analysis.views.wording import (
     matrix_of,
     metric_table,
     metric_title,
-    number,
     percent,
     table,
     title_of,
     worst_of,
 )
 from cutline.render.document import Block, Document
+from cutline.render.text import number
 from cutline.summaries.thresholds import threshold_text
 
 _AIMS = {

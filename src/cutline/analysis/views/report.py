@@ -18,7 +18,6 @@ from cutline.analysis.views.wording import (
     level,
     matrix_of,
     metric_table,
-    number,
     percent,
     quoted,
     table,
@@ -26,6 +25,7 @@ from cutline.analysis.views.wording import (
     worst_of,
 )
 from cutline.render.document import Block, Document, Table, Tone
+from cutline.render.text import number
 from cutline.summaries.thresholds import threshold_text
 
 _FEW_POSITIVES = 30
@@ -34,7 +34,7 @@ _SUSPECT_AUC = 0.4
 _RULES = {
     "given": "",
     "default": "No threshold was given and the scores lie in [0, 1], so they are cut at 0.5.",
-    "best_f1": "No threshold was given and the scores are not all in [0, 1], so they are cut where "
+    "best_f1": "No threshold was given and some scores lie outside [0, 1], so they are cut where "
     "F1 is best on these rows. That flatters the counts a little, but not the areas.",
     "labels": "The counts come from the predicted labels, and the areas from the scores.",
     "top_score": "Each row is given its top-scoring class.",

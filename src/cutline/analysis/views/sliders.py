@@ -12,9 +12,10 @@ from cutline.analysis.results.estimate import Estimate
 from cutline.analysis.results.report import Report
 from cutline.analysis.views.charts import bare_sweep
 from cutline.analysis.views.comparison import reports_of
-from cutline.analysis.views.wording import amount, interval, interval_heading, number
+from cutline.analysis.views.wording import amount, interval, interval_heading
 from cutline.formulas.counts import Counts
 from cutline.render.page import Slider, Stop
+from cutline.render.text import number
 from cutline.summaries.outline import Outline
 from cutline.summaries.thresholds import flags, shortest_between, threshold_text
 from cutline.types import Array

@@ -10,22 +10,13 @@ from cutline.analysis.results.estimate import Estimate
 from cutline.analysis.results.report import Report
 from cutline.formulas.registry import AREAS, METRICS, count_metric
 from cutline.render.document import Matrix, Table
-from cutline.render.text import count_text
+from cutline.render.text import count_text, number
 from cutline.types import Array, Label
 
 SHOWN = 10
 """How many slices or classes a table shows. JSON has them all."""
 
 _AVERAGES = {"macro": "Macro", "micro": "Micro", "weighted": "Weighted", "samples": "Per-row"}
-
-
-def number(value: float, *, signed: bool = False) -> str:
-    """Three decimals, or more where three would pass a small value off as 0 or a large one as 1."""
-    if math.isnan(value):
-        return "undefined"
-    gap = min(abs(value), abs(1 - abs(value)))
-    decimals = min(math.ceil(-math.log10(gap)), 7) if 1e-9 < gap < 0.0005 else 3
-    return f"{round(value, decimals) + 0.0:{'+' if signed else ''}.{decimals}f}"
 
 
 def percent(share: float) -> str:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cutline.errors import InputError
-from cutline.render.output import FilePath, atomic
+from cutline.render.output import atomic
+from cutline.types import FilePath
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

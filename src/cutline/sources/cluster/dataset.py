@@ -19,7 +19,7 @@ from cutline.sources.workspace import Workspace
 try:
     from cutline.sources.cluster.partitions import checked_partitions
     from cutline.sources.cluster.parts import OnCluster
-    from cutline.sources.cluster.tasks import Task, call, compute, exchange, persist
+    from cutline.sources.cluster.tasks import DaskTask, call, compute, exchange, persist
 except ModuleNotFoundError as error:
     raise InputError(
         "A cluster needs Dask. In a clone of cutline: pip install '.[dask]'."
@@ -74,7 +74,7 @@ def _client(scheduler: str | None) -> AbstractContextManager[Any]:
     return client
 
 
-def _matching_partitions(plan: Plan) -> list[Task]:
+def _matching_partitions(plan: Plan) -> list[DaskTask]:
     """Tasks that each give one batch from every table, or a single one that is paired already."""
     if len(plan.readings) == 1 or not plan.by_id:
         return [call(_present, [task]) for task in checked_partitions(plan.readings)]

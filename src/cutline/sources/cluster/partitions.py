@@ -11,7 +11,7 @@ from cutline.errors import InputError
 from cutline.inputs.arrays import as_array
 from cutline.sources.batches import Batch, Field, concatenate
 from cutline.sources.cells import checked_batch
-from cutline.sources.cluster.tasks import Task, call, constant
+from cutline.sources.cluster.tasks import DaskTask, call, constant
 from cutline.sources.plan import Reading
 from cutline.sources.predictions import check_order
 from cutline.sources.requests import Request
@@ -22,7 +22,7 @@ _TASK_ROWS = 1 << 22
 _READER_MEMORY = 256 << 20
 
 
-def checked_partitions(readings: Sequence[Reading]) -> list[Task]:
+def checked_partitions(readings: Sequence[Reading]) -> list[DaskTask]:
     """Tasks that give a batch, or None for no rows. Several tables are paired by position."""
     if not any(reading.from_file for reading in readings):
         return _of_collections(readings)
@@ -47,10 +47,10 @@ def _read_file(
     return concatenate(batches) if batches else None
 
 
-def _of_collections(readings: Sequence[Reading]) -> list[Task]:
+def _of_collections(readings: Sequence[Reading]) -> list[DaskTask]:
     requests = {key: wanted for reading in readings for key, wanted in reading.requests.items()}
     chunks = _row_chunks([column for wanted in requests.values() for column in wanted.columns])
-    columns: list[list[Task]] = []
+    columns: list[list[DaskTask]] = []
     for reading in readings:
         wanted = [column for request in reading.requests.values() for column in request.columns]
         named = _named_columns(reading.table, [name for name in wanted if isinstance(name, str)])
@@ -65,7 +65,7 @@ def _of_collections(readings: Sequence[Reading]) -> list[Task]:
     return [call(_check_partition, list(parts), bare, number) for number, parts in partitions]
 
 
-def _named_columns(table: Any, names: list[str]) -> dict[str, list[Task]]:
+def _named_columns(table: Any, names: list[str]) -> dict[str, list[DaskTask]]:
     if not isinstance(table, DaskFrame) or not names:
         return {}
     keys = {name: table.keys[name] for name in names}
@@ -88,7 +88,7 @@ def _knows_chunks(column: Any) -> bool:
     return is_dask(column) and hasattr(column, "rechunk") and not math.isnan(column.shape[0])
 
 
-def _partitions(column: Any, chunks: tuple[int, ...] | None) -> list[Task]:
+def _partitions(column: Any, chunks: tuple[int, ...] | None) -> list[DaskTask]:
     if is_dask(column) and not hasattr(column, "rechunk"):
         return list(column.to_delayed())
     if is_dask(column) and not _knows_chunks(column):

@@ -1,15 +1,14 @@
 """Parts that are Dask tasks, run by the current client."""
 
 import functools
-import operator
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
 from random import Random
 from typing import Any, TypeAlias, TypeVar
 
-from cutline.sources.cluster.tasks import Task, call, compute, exchange, persist
-from cutline.summaries.parts import Columns, Parts, in_score_order
+from cutline.sources.cluster.tasks import DaskTask, call, compute, exchange, persist
+from cutline.summaries.parts import Columns, InMemory, Parts, in_score_order
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -24,7 +23,7 @@ _Rank: TypeAlias = tuple[int, float, int, int]
 class OnCluster(Parts[T]):
     """Only what is iterated over, collected or totalled comes to the client."""
 
-    def __init__(self, tasks: Sequence[Task], part_rows: int) -> None:
+    def __init__(self, tasks: Sequence[DaskTask], part_rows: int) -> None:
         self._tasks, self._part_rows = tasks, part_rows
 
     def map(self, function: Callable[..., U], *each: Sequence[Any]) -> "OnCluster[U]":
@@ -56,7 +55,7 @@ class OnCluster(Parts[T]):
 
 
 def _sum(parts: Sequence[T]) -> T:
-    return functools.reduce(operator.add, parts)
+    return InMemory(parts).total()
 
 
 def _rank(table: Columns, number: int, row: int) -> _Rank:

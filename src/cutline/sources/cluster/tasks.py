@@ -9,13 +9,13 @@ from uuid import uuid4
 import dask
 import dask.bag
 
-Task: TypeAlias = Any
+DaskTask: TypeAlias = Any
 """A `dask.delayed` value."""
 
 _dask: Any = dask  # Its functions have no annotations.
 
 
-def call(function: Callable[..., Any], inputs: Any, *constants: Any) -> Task:
+def call(function: Callable[..., Any], inputs: Any, *constants: Any) -> DaskTask:
     """`function(inputs, *constants)`, where `inputs` is a task or nested lists of tasks."""
     # Inside a partial, Dask does not search the constants for tasks, nor rebuild them.
     name = getattr(function, "__name__", type(function).__name__)
@@ -24,20 +24,20 @@ def call(function: Callable[..., Any], inputs: Any, *constants: Any) -> Task:
     )
 
 
-def constant(value: Any) -> Task:
+def constant(value: Any) -> DaskTask:
     return _dask.delayed(value, traverse=False)
 
 
-def compute(tasks: Sequence[Task]) -> list[Any]:
+def compute(tasks: Sequence[DaskTask]) -> list[Any]:
     return list(_dask.compute(*tasks))
 
 
-def persist(tasks: Sequence[Task]) -> list[Task]:
+def persist(tasks: Sequence[DaskTask]) -> list[DaskTask]:
     """Keep the results on the workers, which compute any that are lost again."""
     return list(_dask.persist(*tasks))
 
 
-def exchange(pieces: Sequence[Task], combine: Callable[[list[Any]], Any]) -> list[Task]:
+def exchange(pieces: Sequence[DaskTask], combine: Callable[[list[Any]], Any]) -> list[DaskTask]:
     """Shuffle. Each task gives a dict of pieces, and those with one key are combined, in order.
 
     There is a result for each key that occurs, by rising key.

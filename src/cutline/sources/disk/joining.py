@@ -13,7 +13,7 @@ from cutline.sources.workspace import Workspace
 _BATCHES_PER_BUCKET = 2
 
 
-def by_position(
+def join_by_position(
     tables: Sequence[Spool[Batch]], names: Sequence[str], space: Workspace
 ) -> Iterator[Sequence[Batch]]:
     check_equal_lengths([table.rows for table in tables], names)

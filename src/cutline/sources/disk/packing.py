@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cutline.errors import InputError
+from cutline.kernels.ordering import mirror_negatives
 from cutline.summaries.parts import Columns
 from cutline.types import Array
 
@@ -37,18 +38,10 @@ def _as_integers(column: Array) -> Array:
         return column
     if column.itemsize > 8:
         raise InputError(f"{column.dtype} cannot be sorted on disk. Convert it to float64.")
-    return _mirror_negatives(column.view(f"i{column.itemsize}"))
+    return mirror_negatives(column.view(f"i{column.itemsize}"))
 
 
 def _from_integers(integers: Array, dtype: np.dtype[Any]) -> Array:
     if dtype.kind in "iu":
         return integers.astype(dtype, copy=False)
-    return _mirror_negatives(integers.astype(f"i{dtype.itemsize}", copy=False)).view(dtype)
-
-
-def _mirror_negatives(bits: Array) -> Array:
-    """The bits of negative floats count the wrong way. Flipping them twice restores them."""
-    flipped: Array = bits >> (8 * bits.itemsize - 1)
-    flipped &= np.iinfo(bits.dtype).max
-    flipped ^= bits
-    return flipped
+    return mirror_negatives(integers.astype(f"i{dtype.itemsize}", copy=False)).view(dtype)

@@ -1,7 +1,7 @@
 """Columns out of files as people save them, a batch at a time."""
 
 from cutline.sources.files.paths import copy_pipe, find_files, is_pipe
-from cutline.sources.files.reader import Column, Kind
+from cutline.sources.files.reader import FileColumn, Kind
 from cutline.sources.files.table import FileTable, open_table
 
-__all__ = ["Column", "FileTable", "Kind", "copy_pipe", "find_files", "is_pipe", "open_table"]
+__all__ = ["FileColumn", "FileTable", "Kind", "copy_pipe", "find_files", "is_pipe", "open_table"]

@@ -9,7 +9,7 @@ from cutline.inputs.tags import Tags
 from cutline.kernels import coding
 from cutline.kernels.blocks import blocks
 from cutline.sources.files.cells import factorize, tidy_labels, to_column
-from cutline.sources.files.reader import Column, Field, Kind
+from cutline.sources.files.reader import FileColumn, FileField, Kind
 from cutline.types import Array, Bools, Ints
 
 View: TypeAlias = Any
@@ -20,7 +20,7 @@ _PADDING = b"\xff"  # Never part of UTF-8.
 _PADDING_AFTER = np.array([(1 << 64) - (1 << 8 * count) for count in range(9)], "<u8")
 
 
-def view_to_column(view: View, field: Field) -> Column:
+def view_to_column(view: View, field: FileField) -> FileColumn:
     """Read an array of booleans, numbers, text or lists as the field's kind."""
     if field.kind is Kind.TAGS:
         tags = view.child(0)

@@ -11,17 +11,17 @@ from unicodedata import normalize
 import numpy as np
 
 from cutline.inputs.arrays import MISSING_TEXT
-from cutline.inputs.labels import Labels, plain_label
+from cutline.inputs.labels import Labels, plain_label, relabel
 from cutline.inputs.tags import Tags
 from cutline.kernels.coding import code_type
-from cutline.sources.files.reader import Batch, CellError, Column, Field, Kind
+from cutline.sources.files.reader import CellError, FileBatch, FileColumn, FileField, Kind
 from cutline.types import Array, Bools, Floats, Ints, Label
 
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WHOLE_WITH_COMMA = re.compile(r"[-+]?\d+,0+")
 
 
-def to_column(cells: Sequence[Any], field: Field) -> Column:
+def to_column(cells: Sequence[Any], field: FileField) -> FileColumn:
     """Read text, numbers, booleans, lists or None as the field's kind."""
     if field.kind is Kind.NUMBER:
         return to_numbers(cells, field)
@@ -32,7 +32,7 @@ def to_column(cells: Sequence[Any], field: Field) -> Column:
     return _to_labels(cells, field)
 
 
-def to_numbers(cells: Sequence[Any], field: Field) -> Floats:
+def to_numbers(cells: Sequence[Any], field: FileField) -> Floats:
     """The float64 nearest to each cell, or NaN where it is missing."""
     if not field.decimal_comma:
         try:
@@ -42,7 +42,7 @@ def to_numbers(cells: Sequence[Any], field: Field) -> Floats:
     return np.array(_each(lambda cell: _to_number(cell, field.decimal_comma), cells, field))
 
 
-def _each(convert: Callable[[Any], Any], cells: Sequence[Any], field: Field) -> list[Any]:
+def _each(convert: Callable[[Any], Any], cells: Sequence[Any], field: FileField) -> list[Any]:
     """Convert every cell. A `ValueError` holds the rest of the sentence about a bad one."""
     converted: list[Any] = []
     try:
@@ -83,7 +83,7 @@ def _to_label(cell: object) -> Label | None:
     return cell if isinstance(cell, int | float | None) else str(cell)
 
 
-def _to_ids(cells: Sequence[Any], field: Field) -> Array:
+def _to_ids(cells: Sequence[Any], field: FileField) -> Array:
     # Columns of plain text or integers, which nearly all are, need no Python call per cell.
     if set(map(type, cells)) in ({str}, {int}):
         ids = np.fromiter(map(str.strip, map(str, cells)), object, len(cells))
@@ -106,13 +106,13 @@ def _to_list(cell: object) -> list[Any]:
     raise ValueError("where a list of tags is needed. Write it as a list.")
 
 
-def _to_tags(cells: Sequence[Any], field: Field) -> Tags:
+def _to_tags(cells: Sequence[Any], field: FileField) -> Tags:
     lists = _each(_to_list, cells, field)
     offsets = np.cumsum([0, *map(len, lists)])
     return Tags(offsets, _to_labels(list(chain.from_iterable(lists)), field))
 
 
-def _to_labels(cells: Sequence[Any], field: Field) -> Labels:
+def _to_labels(cells: Sequence[Any], field: FileField) -> Labels:
     try:
         codes, distinct = factorize(cells)
     except TypeError:  # A list or a mapping is among them: this finds it.
@@ -127,7 +127,7 @@ def factorize(cells: Sequence[Any]) -> tuple[Ints, list[Any]]:
     return codes, list(places)
 
 
-def tidy_labels(codes: Ints, distinct: list[Any], field: Field) -> Labels:
+def tidy_labels(codes: Ints, distinct: list[Any], field: FileField) -> Labels:
     """Trim the distinct cells, merge those that become equal, and mark the empty as missing."""
     try:
         labels = [*map(_one_form, _each(_to_label, distinct, field))]
@@ -139,12 +139,7 @@ def tidy_labels(codes: Ints, distinct: list[Any], field: Field) -> Labels:
             text.replace(",", ".") if text and _WHOLE_WITH_COMMA.fullmatch(text) else text
             for text in labels
         ]
-    values = [label for label in dict.fromkeys(labels) if label is not None]
-    narrow = code_type(len(values))
-    if len(values) == len(labels):
-        return Labels(codes.astype(narrow, copy=False), values)
-    places = {value: place for place, value in enumerate(values)}
-    return Labels(np.array([places.get(label, -1) for label in labels], narrow)[codes], values)
+    return relabel(Labels(codes, distinct), labels)
 
 
 def _one_form(label: Label | None) -> Any:
@@ -152,17 +147,17 @@ def _one_form(label: Label | None) -> Any:
     return normalize("NFC", label) if isinstance(label, str) else plain_label(label)
 
 
-def _one_per_row(column: Column) -> Array:
+def _one_per_row(column: FileColumn) -> Array:
     if isinstance(column, Tags):
         return column.offsets[1:]
     return column.codes if isinstance(column, Labels) else column
 
 
-def count_rows(batch: Batch) -> int:
+def count_rows(batch: FileBatch) -> int:
     return len(_one_per_row(batch[0]))
 
 
-def slice_rows(column: Column, start: int, stop: int) -> Column:
+def slice_rows(column: FileColumn, start: int, stop: int) -> FileColumn:
     if isinstance(column, Tags):
         offsets = column.offsets[start : stop + 1]
         codes, values = column.labels
@@ -172,13 +167,13 @@ def slice_rows(column: Column, start: int, stop: int) -> Column:
     return column[start:stop]
 
 
-def repeat_cell(cell: str, field: Field, rows: int) -> Column:
+def repeat_cell(cell: str, field: FileField, rows: int) -> FileColumn:
     column = to_column([cell], field)
     repeated = _one_per_row(column).repeat(rows)
     return Labels(repeated, column.values) if isinstance(column, Labels) else repeated
 
 
-def missing_rows(column: Column) -> Bools:
+def missing_rows(column: FileColumn) -> Bools:
     cells = _one_per_row(column)
     missing: Bools
     if isinstance(column, Labels):

@@ -22,7 +22,15 @@ from cutline.sources.files import engine
 from cutline.sources.files.cells import count_rows, missing_rows, to_column
 from cutline.sources.files.dialect import Dialect, find_dialect, split_rows
 from cutline.sources.files.header import refuse_repeated_names
-from cutline.sources.files.reader import Batch, CellError, Column, Field, Kind, Needed, Request
+from cutline.sources.files.reader import (
+    CellError,
+    FileBatch,
+    FileColumn,
+    FileField,
+    Kind,
+    Needed,
+    Scan,
+)
 from cutline.sources.files.text import LINE_LIMIT, TextFile, plain_text
 from cutline.sources.files.totals import LAST_ROWS, refuse_totals
 
@@ -50,7 +58,7 @@ class Delimited:
         line, _ = next(islice(self._records(), row, None))
         return f"line {line}"
 
-    def read(self, request: Request) -> Iterator[Batch]:
+    def read(self, request: Scan) -> Iterator[FileBatch]:
         commas = self.dialect.decimal_commas
         fields = [field._replace(decimal_comma=commas[field.place]) for field in request.fields]
         rows_done: int | None = 0
@@ -73,8 +81,8 @@ class Delimited:
         refuse_totals(last_rows, rows, self.file.name)
 
     def _read_with_duckdb(
-        self, plain: TextFile, fields: list[Field], memory_limit: int
-    ) -> Generator[Batch, None, int | None]:
+        self, plain: TextFile, fields: list[FileField], memory_limit: int
+    ) -> Generator[FileBatch, None, int | None]:
         """Return None at the end of the file, or how many rows came before an irregular batch."""
         columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(self.header)))
         source = f"""read_csv(
@@ -99,7 +107,7 @@ class Delimited:
             return rows_done
         return None
 
-    def _read_with_python(self, fields: list[Field], rows_done: int) -> Iterator[Batch]:
+    def _read_with_python(self, fields: list[FileField], rows_done: int) -> Iterator[FileBatch]:
         places = [field.place for field in fields]
         records = islice(self._records(), rows_done, None)
         cells = (row[place] for _, row in records for place in places)
@@ -150,7 +158,7 @@ class Delimited:
         )
 
 
-def _select(field: Field) -> engine.Selection:
+def _select(field: FileField) -> engine.Selection:
     text = f"c{field.place}"
     if field.kind is not Kind.NUMBER:
         return engine.select_as_is(text, field)
@@ -160,7 +168,7 @@ def _select(field: Field) -> engine.Selection:
     return engine.select_number(text, field, plain=plain)
 
 
-def _is_irregular(batch: Batch) -> bool:
+def _is_irregular(batch: FileBatch) -> bool:
     """Whether a row may be blank, or DuckDB kept the quotes of a cell with spaces before it."""
     blank = missing_rows(batch[0])
     for column in batch[1:]:
@@ -169,7 +177,7 @@ def _is_irregular(batch: Batch) -> bool:
     return bool(blank.any()) or any(map(_has_quoted_text, batch))
 
 
-def _has_quoted_text(column: Column) -> bool:
+def _has_quoted_text(column: FileColumn) -> bool:
     if isinstance(column, np.ndarray) and column.dtype != object:
         return False
     texts: Any = column.values if isinstance(column, Labels) else column

@@ -12,7 +12,7 @@ import numpy as np
 
 from cutline.sources.files import arrow
 from cutline.sources.files.cells import to_numbers
-from cutline.sources.files.reader import Batch, CellError, Column, Field
+from cutline.sources.files.reader import CellError, FileBatch, FileColumn, FileField
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -29,20 +29,20 @@ class Selection(NamedTuple):
     """SQL expressions, and the function that makes one column of their arrays."""
 
     expressions: list[str]
-    convert: Callable[..., Column]
+    convert: Callable[..., FileColumn]
 
 
-def select_as_is(expression: str, field: Field) -> Selection:
+def select_as_is(expression: str, field: FileField) -> Selection:
     return Selection([expression], partial(arrow.view_to_column, field=field))
 
 
 def select_number(
-    text: str, field: Field, *, plain: str | None = None, decode: Callable[[str], Any] = str
+    text: str, field: FileField, *, plain: str | None = None, decode: Callable[[str], Any] = str
 ) -> Selection:
     """Numbers from text. DuckDB parses what is `plain` and leaves the rest to `to_numbers`."""
     number = f"TRY_CAST({plain or text} AS DOUBLE)"
 
-    def convert(parsed: arrow.View, leftover: arrow.View) -> Column:
+    def convert(parsed: arrow.View, leftover: arrow.View) -> FileColumn:
         numbers = arrow.numbers(parsed)
         if leftover.null_count < len(leftover):
             rows = np.flatnonzero(arrow.present(leftover))
@@ -58,7 +58,7 @@ def select_number(
     return Selection([number, unparsed], convert)
 
 
-def scan(source: str, selections: Sequence[Selection], memory_limit: int) -> Iterator[Batch]:
+def scan(source: str, selections: Sequence[Selection], memory_limit: int) -> Iterator[FileBatch]:
     """The selections from the SQL `source`, in its order.
 
     In a selection's later expressions, `{0}` stands for the result of its first.

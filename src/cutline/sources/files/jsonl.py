@@ -10,7 +10,7 @@ from cutline.errors import InputError
 from cutline.sources.files import arrow, engine
 from cutline.sources.files.cells import count_rows, tidy_labels, to_column
 from cutline.sources.files.header import refuse_repeated_names
-from cutline.sources.files.reader import Batch, Column, Field, Kind, Request
+from cutline.sources.files.reader import FileBatch, FileColumn, FileField, Kind, Scan
 from cutline.sources.files.text import TextFile, plain_text
 
 _PYTHON_BATCH_ROWS = 1 << 15
@@ -41,7 +41,7 @@ class JsonLines:
         lines = (line for line, text in enumerate(self.file.lines(), 1) if text.strip())
         return f"line {next(islice(lines, row, None))}"
 
-    def read(self, request: Request) -> Iterator[Batch]:
+    def read(self, request: Scan) -> Iterator[FileBatch]:
         rows_done = 0
         if not self.file.is_small():
             try:
@@ -57,7 +57,7 @@ class JsonLines:
         while some := list(islice(rows, _PYTHON_BATCH_ROWS)):
             yield list(map(to_column, zip(*some, strict=True), request.fields))
 
-    def _read_with_duckdb(self, request: Request) -> Iterator[Batch]:
+    def _read_with_duckdb(self, request: Scan) -> Iterator[FileBatch]:
         places = sorted({field.place for field in request.fields})
         # Cells stay JSON text: a type guessed from the first rows would round the later ones.
         columns = ", ".join(f"{engine.literal(self.keys[place])}: 'JSON'" for place in places)
@@ -70,12 +70,12 @@ class JsonLines:
             yield from engine.scan(source, selections, request.memory_limit)
 
 
-def _select(cell: str, field: Field) -> engine.Selection:
+def _select(cell: str, field: FileField) -> engine.Selection:
     text = f"{cell}::VARCHAR"
     if field.kind is Kind.NUMBER:
         return engine.select_number(text, field, decode=json.loads)
 
-    def convert(view: arrow.View) -> Column:
+    def convert(view: arrow.View) -> FileColumn:
         if field.kind is Kind.LABEL:
             codes, texts = arrow.distinct_cells(view)
             return tidy_labels(codes, _decode_all(texts), field)

@@ -9,7 +9,7 @@ from cutline.errors import InputError
 from cutline.sources.files import engine
 from cutline.sources.files.header import refuse_repeated_names
 from cutline.sources.files.paths import display_name
-from cutline.sources.files.reader import Batch, Field, Kind, Request
+from cutline.sources.files.reader import FileBatch, FileField, Kind, Scan
 
 _INTEGERS = {
     sign + size for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
@@ -45,7 +45,7 @@ class Parquet:
     def locate(self, row: int) -> str:
         return f"row {row + 1}"
 
-    def read(self, request: Request) -> Iterator[Batch]:
+    def read(self, request: Scan) -> Iterator[FileBatch]:
         source = f"{_source(self.path)} {engine.aliases(len(self.header))}"
         if (rows := request.rows) is not None:
             source += f" WHERE file_row_number >= {rows.start} AND file_row_number < {rows.stop}"
@@ -53,7 +53,7 @@ class Parquet:
         with _explained(self.path):
             yield from engine.scan(source, selections, request.memory_limit)
 
-    def _select(self, field: Field) -> engine.Selection:
+    def _select(self, field: FileField) -> engine.Selection:
         column, type_ = f"c{field.place}", self.types[field.place]
         is_list = type_.endswith("]")
         if is_list != (field.kind is Kind.TAGS) or type_.startswith(("STRUCT", "MAP")):

@@ -7,18 +7,16 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TypeAlias
 from urllib.parse import quote, unquote
 
 from cutline.errors import InputError
-
-AnyPath: TypeAlias = str | os.PathLike[str]
+from cutline.types import FilePath
 
 _COPY_OF = "cutline-copy-of-"
 _NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 
 
-def find_files(source: AnyPath | Sequence[AnyPath]) -> list[Path]:
+def find_files(source: FilePath | Sequence[FilePath]) -> list[Path]:
     """The files in a path, folder or pattern, sorted; for several, each in the order given."""
     sources = [source] if isinstance(source, str | os.PathLike) else source
     if not sources:
@@ -65,13 +63,13 @@ def _is_data(path: Path) -> bool:
     return is_partition or not path.name.startswith((".", "_", "~$"))
 
 
-def is_pipe(source: AnyPath) -> bool:
+def is_pipe(source: FilePath) -> bool:
     """Whether `source` is standard input or a named pipe, such as the shell's <(command)."""
     with os_errors(str(source)):
         return source == "-" or Path(source).is_fifo()
 
 
-def copy_pipe(source: AnyPath, folder: Path) -> Path:
+def copy_pipe(source: FilePath, folder: Path) -> Path:
     """Copy a pipe into `folder`, since files are read more than once."""
     name = "standard input" if source == "-" else os.fspath(source)
     path = folder / (_COPY_OF + quote(name, safe=""))

@@ -10,8 +10,8 @@ from cutline.inputs.labels import Labels
 from cutline.inputs.tags import Tags
 from cutline.types import Array
 
-Column: TypeAlias = Array | Labels | Tags
-Batch: TypeAlias = list[Column]
+FileColumn: TypeAlias = Array | Labels | Tags
+FileBatch: TypeAlias = list[FileColumn]
 Needed: TypeAlias = Sequence[Sequence[str]]
 """Groups of acceptable column names. A header holds one name of each group."""
 
@@ -29,7 +29,7 @@ class Kind(Enum):
     """An object array of trimmed text, with None where it is empty."""
 
 
-class Field(NamedTuple):
+class FileField(NamedTuple):
     """A wanted column, with its place in the file's header."""
 
     name: str
@@ -39,10 +39,10 @@ class Field(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
+class Scan:
     """One pass over a file. Only Parquet is asked for some of its `rows`."""
 
-    fields: list[Field]
+    fields: list[FileField]
     memory_limit: int
     scratch: Callable[[], Path]
     rows: range | None = None
@@ -58,7 +58,7 @@ class Reader(Protocol):
     @property
     def estimated_rows(self) -> int: ...
 
-    def read(self, request: Request) -> Iterator[Batch]:
+    def read(self, request: Scan) -> Iterator[FileBatch]:
         """The fields, in file order, in batches that are never empty."""
 
     def locate(self, row: int) -> str:
@@ -68,5 +68,5 @@ class Reader(Protocol):
 class CellError(Exception):
     """A cell cannot be read. `row` counts from its batch's start, so the table words the error."""
 
-    def __init__(self, field: Field, row: int, value: object, problem: str) -> None:
+    def __init__(self, field: FileField, row: int, value: object, problem: str) -> None:
         self.field, self.row, self.value, self.problem = field, row, value, problem

@@ -16,7 +16,7 @@ from cutline.sources.files.header import empty_file
 from cutline.sources.files.jsonl import JsonLines
 from cutline.sources.files.parquet import Parquet
 from cutline.sources.files.paths import display_name, folder_columns, os_errors
-from cutline.sources.files.reader import Batch, CellError, Field, Kind, Needed, Reader, Request
+from cutline.sources.files.reader import CellError, FileBatch, FileField, Kind, Needed, Reader, Scan
 from cutline.sources.files.text import TextFile
 from cutline.sources.files.workbook import Workbook
 
@@ -38,7 +38,7 @@ class FileTable:
     splittable: bool
     has_sheets: bool
     _reader: Reader
-    _folder_columns: dict[str, str]
+    folder_columns: dict[str, str]
 
     def batches(
         self,
@@ -48,7 +48,7 @@ class FileTable:
         memory_limit: int,
         scratch: Callable[[], Path],
         share: tuple[int, int] = (0, 1),
-    ) -> Iterator[Batch]:
+    ) -> Iterator[FileBatch]:
         """The wanted columns in file order, at most `batch_rows` rows at a time.
 
         `scratch()` gives a temporary folder, which the caller removes. `share=(i, n)` reads only
@@ -58,7 +58,7 @@ class FileTable:
         stored = [field for field in fields if field.place != _IN_FOLDER_NAME]
         rows = self._rows_of(share)
         # Some stored column must be read, if only to count the rows.
-        request = Request(stored or [self._first_field()], memory_limit, scratch, rows)
+        request = Scan(stored or [self._first_field()], memory_limit, scratch, rows)
         rows_done = rows.start if rows else 0
         try:
             with os_errors(self.name):
@@ -79,13 +79,15 @@ class FileTable:
         """Where the table's 0-based row is, as in "line 12 of preds.csv". May read the file."""
         return f"{self._reader.locate(row)} of {self.name}"
 
-    def _field(self, name: str, kind: Kind) -> Field:
+    def _field(self, name: str, kind: Kind) -> FileField:
         if name not in self.columns:
             raise InputError(f"There is no column {name!r} in {self.name}, only {self.columns!r}.")
-        is_stored = name not in self._folder_columns
-        return Field(name, self._reader.header.index(name) if is_stored else _IN_FOLDER_NAME, kind)
+        is_stored = name not in self.folder_columns
+        return FileField(
+            name, self._reader.header.index(name) if is_stored else _IN_FOLDER_NAME, kind
+        )
 
-    def _first_field(self) -> Field:
+    def _first_field(self) -> FileField:
         name = self.columns[0]
         return self._field(name, Kind.TAGS if name in self.list_columns else Kind.LABEL)
 
@@ -97,10 +99,10 @@ class FileTable:
             raise ValueError(f"{self.name} cannot be read in parts.")
         return range(self.estimated_rows * part // parts, self.estimated_rows * (part + 1) // parts)
 
-    def _with_folder_columns(self, batch: Batch, fields: list[Field]) -> Batch:
+    def _with_folder_columns(self, batch: FileBatch, fields: list[FileField]) -> FileBatch:
         stored = iter(batch)
         return [
-            repeat_cell(self._folder_columns[field.name], field, count_rows(batch))
+            repeat_cell(self.folder_columns[field.name], field, count_rows(batch))
             if field.place == _IN_FOLDER_NAME
             else next(stored)
             for field in fields
@@ -129,7 +131,7 @@ def open_table(
         splittable=isinstance(reader, Parquet),
         has_sheets=isinstance(reader, Workbook),
         _reader=reader,
-        _folder_columns=extra,
+        folder_columns=extra,
     )
 
 
@@ -154,7 +156,7 @@ def _open_reader(path: Path, needed: Needed, sheet: str | None, encoding: str | 
     return Delimited.open(file, head, needed)
 
 
-def _refuse_second_header(batch: Batch, fields: list[Field]) -> None:
+def _refuse_second_header(batch: FileBatch, fields: list[FileField]) -> None:
     """Joined files repeat their header. Among labels alone it would pass for a class."""
     if len({field.place for field in fields}) < 2:
         return

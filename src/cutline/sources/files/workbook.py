@@ -10,7 +10,7 @@ from cutline.errors import InputError
 from cutline.sources.files.cells import to_column
 from cutline.sources.files.header import Header, empty_file, find_header, refuse_repeated_names
 from cutline.sources.files.paths import display_name
-from cutline.sources.files.reader import Batch, Needed, Request
+from cutline.sources.files.reader import FileBatch, Needed, Scan
 from cutline.sources.files.totals import LAST_ROWS, refuse_totals
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Workbook:
     def locate(self, row: int) -> str:
         return self._records()[row][0]
 
-    def read(self, request: Request) -> Iterator[Batch]:
+    def read(self, request: Scan) -> Iterator[FileBatch]:
         records = self._records()
         if records:
             rows = [row for _, row in records]

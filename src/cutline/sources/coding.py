@@ -57,6 +57,7 @@ class TaskFinder:
         self.seen = {field: {self.meaning[label] for label in spelled[field]} for field in spelled}
         self.labels: set[Label] = set(self.meaning.values())
         self.wide = {field: r.classes for field, r in requests.items() if r.classes is not None}
+        self.probabilities = all(low >= 0 and high <= 1 for low, high in survey.ranges.values())
         self.single_scores = [
             r for field, r in requests.items() if field.role == "score" and r.classes is None
         ]
@@ -93,8 +94,9 @@ class TaskFinder:
             everything = everything.union(as_labels([scored], everything))
         elif self.wide and self.positive is None and not self.single_scores:
             # With a score for each, two classes need no positive one: the top score answers.
+            # Only a probability says as much alone: one of two logits does not.
             names = everything.union(*self.wide.values())
-            return known_positive([spelling(name) for name in names]) is not None
+            return self.probabilities and known_positive([*map(spelling, names)]) is not None
         return two_classes(everything) is not None
 
     def _binary(self, everything: set[Label]) -> Coding:
