@@ -1,9 +1,9 @@
 """Sorting more rows than memory holds, with DuckDB."""
 
 import io
+import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -19,23 +19,24 @@ from cutline.sources.workspace import Workspace
 from cutline.summaries.parts import Columns
 
 _RECORD_ROWS = 1 << 17
+_MEMORY_PER_THREAD = 125_000_000
+"""With less than this, a sort of wide rows can run out of memory."""
 
 
 def sorted_on_disk(tables: Iterable[Columns], space: Workspace) -> Spool[Columns]:
     """The rows, packed, by rising group and then falling score. No table may be empty."""
     result: Spool[Columns] = Spool(space)
     try:
-        paths, names = _write_streams(tables, space)
+        path, names = _write_stream(tables, space)
         space.progress.show("Sorting")
-        for table in _read_sorted(paths, names, space):
+        for table in _read_sorted(path, names, space):
             for part in _cut(table, space.batch_rows):
                 result.append(part, len(part["score"]))
     except OSError as error:
         raise space.disk_error(error.strerror or error) from error
     except engine.ScanError as error:
         raise space.disk_error(str(error).partition("\n")[0]) from error
-    for path in paths:
-        path.unlink()
+    path.unlink()
     return result
 
 
@@ -44,52 +45,64 @@ def _cut(table: Columns, rows: int) -> Iterator[Columns]:
         yield {name: column[block] for name, column in table.items()}
 
 
-def _write_streams(tables: Iterable[Columns], space: Workspace) -> tuple[list[Path], list[str]]:
-    """Arrow streams and their columns' names. A new one starts whenever a column must widen."""
-    paths: list[Path] = []
+def _write_stream(tables: Iterable[Columns], space: Workspace) -> tuple[Path, list[str]]:
+    """One Arrow stream, and its columns' names.
+
+    It is rewritten whenever a column must widen, since DuckDB needs more memory to sort several.
+    """
+    path = space.scratch.path()
     types: Types = {}
     for table in tables:
         for part in _cut(table, _RECORD_ROWS):
             record = packed(part, types)
-            if starts_stream := types_of(record) != types:
+            if types and types_of(record) != types:
                 types = {**types, **types_of(record)}
-                paths.append(space.scratch.path())
-            with paths[-1].open("ab") as file:
-                file.write(_serialized([record[name] for name in types], with_schema=starts_stream))
-    return paths, list(types)
+                narrow, path = path, space.scratch.path()
+                with nanoarrow.c_array_stream(nanoarrow.ArrayStream.from_path(narrow)) as stream:
+                    for earlier in _tables_in(stream, types):
+                        _append(path, earlier, types)
+                narrow.unlink()
+            types = types or types_of(record)
+            _append(path, record, types)
+    return path, list(types)
 
 
-def _serialized(columns: list[Any], *, with_schema: bool) -> memoryview:
+def _append(path: Path, table: Columns, types: Types) -> None:
+    columns = [table[name].astype(dtype, copy=False) for name, dtype in types.items()]
     arrays = list(map(nanoarrow.c_array, columns))
     schema = nanoarrow.struct({f"c{place}": array.schema for place, array in enumerate(arrays)})
     record = nanoarrow.c_array_from_buffers(schema, len(columns[0]), [None], children=arrays)
     # By way of memory, because nanoarrow would hide why a write to a file failed.
     buffer = io.BytesIO()
     writer = StreamWriter.from_writable(buffer)
-    writer.write_stream(nanoarrow.c_array_stream(record), write_schema=with_schema)
+    writer.write_stream(nanoarrow.c_array_stream(record), write_schema=not path.exists())
     writer.release()
-    return buffer.getbuffer()
+    with path.open("ab") as file:
+        file.write(buffer.getbuffer())
 
 
-def _read_sorted(paths: list[Path], names: list[str], space: Workspace) -> Iterator[Columns]:
+def _tables_in(stream: Any, names: Iterable[str]) -> Iterator[Columns]:
+    for record in filter(len, stream):
+        # Copies, so that they outlive the stream's buffers.
+        buffers = (np.array(child.buffer(1)) for child in record.view().children)
+        yield dict(zip(names, buffers, strict=True))
+
+
+def _read_sorted(path: Path, names: list[str], space: Workspace) -> Iterator[Columns]:
     terms = {name: f"c{place}" for place, name in enumerate(names)}
     leading = [terms.pop("group")] if "group" in terms else []
     # The other columns settle ties, so that sums over them come out the same on every run.
     order = ", ".join([*leading, f"{terms.pop('score')} DESC", *terms.values()])
-    streams = " UNION ALL ".join(f"FROM stream{number}" for number in range(len(paths)))
-    with ExitStack() as stack:
-        sources = [stack.enter_context(nanoarrow.ArrayStream.from_path(path)) for path in paths]
-        connection = stack.enter_context(engine.connect(space.engine_memory))
+    with (
+        nanoarrow.ArrayStream.from_path(path) as source,
+        engine.connect(space.engine_memory) as connection,
+    ):
         connection.execute(f"SET temp_directory = {engine.literal(str(space.scratch.folder()))}")
-        for number, source in enumerate(sources):
-            connection.register(f"stream{number}", source.__arrow_c_stream__())
-        result = stack.enter_context(
-            _interruptibly(connection, f"FROM ({streams}) ORDER BY {order}")
-        )
-        for record in filter(len, result):
-            # Copies, so that they outlive DuckDB's buffers.
-            buffers = (np.array(child.buffer(1)) for child in record.view().children)
-            yield dict(zip(names, buffers, strict=True))
+        threads = min(max(space.engine_memory // _MEMORY_PER_THREAD, 1), os.cpu_count() or 1)
+        connection.execute(f"SET threads = {threads}")
+        connection.register("stream", source.__arrow_c_stream__())
+        with _interruptibly(connection, f"FROM stream ORDER BY {order}") as result:
+            yield from _tables_in(result, names)
 
 
 def _interruptibly(connection: Any, query: str) -> Any:
