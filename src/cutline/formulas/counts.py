@@ -28,6 +28,11 @@ class Counts(NamedTuple):
         fp = flagged - tp
         return cls(tp, fp, true - tp, total - true - fp)
 
+    @classmethod
+    def from_running(cls, tp: Values, fp: Values) -> "Counts":
+        """From running totals along the last axis, whose last entry flags every row."""
+        return cls(tp, fp, tp[..., -1:] - tp, fp[..., -1:] - fp)
+
     def dot(self, factors: "Counts") -> Values:
         """The sum of the cells, each times its factor."""
         total = None

@@ -42,7 +42,7 @@ class Points(NamedTuple):
         return cls(thresholds, tp.cumsum(out=tp), fp.cumsum(out=fp))
 
     def counts(self) -> Counts:
-        return Counts(self.tp, self.fp, self.tp[-1] - self.tp, self.fp[-1] - self.fp)
+        return Counts.from_running(self.tp, self.fp)
 
     def from_origin(self) -> "Points":
         """With a first point at an infinite threshold, where nothing is flagged."""

@@ -43,7 +43,7 @@ class Sweep:
     knee: Point | None = None
 
     def counts(self) -> Counts:
-        return Counts(self.tp, self.fp, self.tp[-1] - self.tp, self.fp[-1] - self.fp)
+        return Counts.from_running(self.tp, self.fp)
 
     def at(self, threshold: float) -> Counts:
         """The counts at the last stop that the threshold reaches."""

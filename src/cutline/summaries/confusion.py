@@ -65,7 +65,8 @@ class Confusion:
         cls, labels: tuple[Label, ...], table: Crosstab, positive: Label | None, rows: int
     ) -> Self:
         confusion = cls.__new__(cls)
-        confusion._hold(labels, table, positive, rows)
+        # Merging puts the labels in order, as those of every confusion are.
+        confusion._hold(*_merge([_Labelled(labels, table)]), positive, rows)
         return confusion
 
     def _hold(

@@ -17,7 +17,6 @@ from cutline.inputs.checks import (
     checked_scores,
 )
 from cutline.inputs.classes import Sides, agreed_positive, binary_sides, listed, spelling
-from cutline.inputs.labels import in_order
 from cutline.summaries.confusion import Confusion
 from cutline.summaries.crosstab import Crosstab
 from cutline.summaries.parts import Columns
@@ -107,20 +106,16 @@ class Curve:
     def at(self, threshold: float) -> Confusion:
         """The confusion matrix of `score >= threshold`."""
         labels = (self.sides.negative, self.positive)
-        way = 1 if in_order(labels)[0] == labels[0] else -1
-        table = self.table_at(threshold, way)
-        return Confusion.from_table(labels[::way], table, self.positive, self.rows)
+        return Confusion.from_table(labels, self.table_at(threshold), self.positive, self.rows)
 
-    def table_at(self, threshold: float, way: int = 1) -> Crosstab:
-        """The 2 x 2 table with the negative class first, or last if `way` is -1."""
+    def table_at(self, threshold: float) -> Crosstab:
+        """The 2 x 2 table with the negative class first."""
         tally = self.tally
         flagged = np.count_nonzero(flags(tally.score, checked_threshold(threshold)))
 
         def cells(positives: Array, negatives: Array) -> Array:
             sides = (negatives, positives)
-            return np.array([[side[flagged:].sum(), side[:flagged].sum()] for side in sides])[
-                ::way, ::way
-            ]
+            return np.array([[side[flagged:].sum(), side[:flagged].sum()] for side in sides])
 
         return Crosstab.from_dense(cells(tally.positives, tally.negatives), cells(*tally.squares))
 

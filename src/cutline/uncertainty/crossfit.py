@@ -45,7 +45,7 @@ def held_out_counts(
     # Position 0 flags nothing, and position i flags down to stop i - 1.
     held = np.concatenate([np.zeros((*folds.shape[:-1], 1)), folds.cumsum(axis=-1)], axis=-1)
     train = held.sum(axis=2, keepdims=True) - held
-    values = np.fmax(objective(Counts(*train, *(train[..., -1:] - train))), -np.inf)
+    values = np.fmax(objective(Counts.from_running(*train)), -np.inf)
     for region in regions:
         values[..., ~np.append(region.at_top, region.holds(stops))] = -np.inf
     first = as_good_as_best(values).argmax(axis=-1, keepdims=True)

@@ -86,8 +86,8 @@ def _slider(report: Report, command: str, name: str) -> Slider:
 
 def _table_at(positives: Array, negatives: Array, blocks: Array) -> Array:
     """tp, fp, fn and tn down to each block, where -1 flags nothing."""
-    running = np.array([np.append(0, side.cumsum()) for side in (positives, negatives)])
-    return np.concatenate([running[:, blocks + 1], running[:, -1:] - running[:, blocks + 1]])
+    running = (np.append(0, side.cumsum()) for side in (positives, negatives))
+    return np.array(Counts.from_running(*running)).take(blocks + 1, axis=1)
 
 
 def _with_cost(slider: Slider, cut: Cut, searched: Outline) -> Slider:
