@@ -121,7 +121,7 @@ def test_a_refusal_says_what_would_work():
     truth = np.arange(100) < 20
     rows = Predictions(truth=truth, score=-np.arange(100))
     cut = choose(rows, require="recall >= 0.95")
-    certifiable, more_rows, guess = cut.shortfall
+    certifiable, more_rows, guess, _ = cut.shortfall
     assert (cut.threshold, cut.to_dict()["threshold"]) == (None, None)
     assert certifiable == ("recall >= 0.86",)
     assert choose(rows, require=certifiable).certified
@@ -130,6 +130,39 @@ def test_a_refusal_says_what_would_work():
     assert "Uncertified best guess" in str(cut)
     with pytest.raises(InputError, match="no threshold"):
         cut.apply([0.5])
+
+
+@pytest.mark.parametrize("confidence", [0.95, None])
+def test_conflicting_requirements_each_reach_as_far_as_the_other_lets_them(confidence):
+    truth, score = scored_rows(3000, prevalence=0.4)
+    rows = Predictions(truth=truth, score=score)
+    cut = choose(rows, require=["precision >= 0.85", "recall >= 0.95"], confidence=confidence)
+    *kept, precision, recall = cut.shortfall.certifiable or cut.shortfall.attainable
+    assert (precision, recall) == ("precision >= 0.85", "recall >= 0.95")
+    for goal, other in zip(kept, (recall, precision), strict=True):
+        weakened, _, same = goal.partition(" and ")
+        name, _, target = weakened.split()
+        assert same == other
+        assert choose(rows, require=goal, confidence=confidence)
+        further = [f"{name} >= {float(target) + 0.001}", other]
+        assert not choose(rows, require=further, confidence=confidence)
+        assert f"Keeping {other}, these rows can" in str(cut)
+    assert "One at a time" in str(cut)
+
+
+def test_a_cost_is_given_with_its_prices_and_against_flagging_nothing():
+    truth, score = scored_rows(300)
+    rows, amounts = Predictions(truth=truth, score=score), np.arange(300)
+    both = Predictions(truth=np.c_[truth, truth], score=np.c_[score, score], multilabel=True)
+
+    def said(rows, cost_fn):
+        return " ".join(str(choose(rows, cost_fp=2, cost_fn=cost_fn)).split())
+
+    assert "2 for a false positive, and 7 for a false negative" in said(rows, 7)
+    assert f"against {7 * truth.sum():,} for flagging nothing" in said(rows, 7)
+    assert f"against {amounts[truth].sum():,} for flagging nothing" in said(rows, amounts)
+    total = 2 * choose(rows, cost_fp=2, cost_fn=7).cost
+    assert f"total cost of {total:,.0f}, against {14 * truth.sum():,} for" in said(both, 7)
 
 
 def test_sampling_raises_the_bar_for_precision():

@@ -18,6 +18,7 @@ from cutline.analysis.rules.rule import SavedRule
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.subjects import Running, Subject, open_data
 from cutline.analysis.threshold_table import write_table
+from cutline.analysis.tuning.fallbacks import fallbacks
 from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.tuning.tuner import Tuned, Tuner
 from cutline.errors import InputError
@@ -105,9 +106,10 @@ def _for_one_label(data: Data, goal: Goal, options: Options) -> tuple[Cut, Tuned
     tuner = Tuner(data, goal)
     if (tuned := tuner.best()) is not None:
         return _cut(data, goal, options, [tuned]), tuned
-    shortfall = Shortfall()
-    if (certifier := tuner.certifier) is not None:
-        shortfall = Shortfall(tuple(map(str, certifier.certifiable())))
+    if (certifier := tuner.certifier) is None:
+        shortfall = Shortfall(attainable=fallbacks(goal.limits, tuner.can_meet))
+    else:
+        shortfall = Shortfall(fallbacks(goal.limits, certifier.can_certify))
         if (guess := tuner.best(certified=False)) is not None:
             cut = _cut(data, replace(goal, confidence=None), options, [guess])
             shortfall = Shortfall(shortfall.certifiable, certifier.more_rows_needed(), cut)

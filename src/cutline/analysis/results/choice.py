@@ -18,16 +18,18 @@ class Shortfall(NamedTuple):
     """What can be said when no threshold qualifies."""
 
     certifiable: tuple[str, ...] = ()
-    """Weaker requirements that these rows would certify."""
+    """Weaker values of `require` that these rows would certify: see `fallbacks`."""
     more_rows: int | None = None
     """Roughly how many more rows like these would give the guarantee four times in five."""
     best_guess: "Choice | None" = None
     """The cut that meets the goal on these rows alone. It is not certified."""
+    attainable: tuple[str, ...] = ()
+    """Where no guarantee was asked for, weaker values of `require` that these rows meet."""
 
     def to_dict(self) -> dict[str, Any]:
         guess = None if self.best_guess is None else self.best_guess.as_saved()
         found = {"certifiable": list(self.certifiable), "more_rows": self.more_rows}
-        return found | {"best_guess": guess}
+        return found | {"best_guess": guess, "attainable": list(self.attainable)}
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

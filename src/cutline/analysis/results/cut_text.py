@@ -1,14 +1,16 @@
 """How a `Cut` reads."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cutline.analysis import wording
 from cutline.analysis.results.choice import Choice
 from cutline.analysis.results.report import Report
 from cutline.analysis.sections.two_classes import MatrixSection
+from cutline.analysis.tuning.goal import PER_ROW
 from cutline.analysis.wording import SHOWN, amount, counted, finding, joined, level, percent, table
-from cutline.formulas.counts import flagged
+from cutline.formulas.counts import Counts, flagged
 from cutline.formulas.names import in_a_sentence, lookup
 from cutline.render.document import Block, Document
 from cutline.render.text import number
@@ -92,14 +94,8 @@ def _assurances(cut: Choice) -> Iterator[str]:
         yield (
             "Not certified: on new rows, a threshold that only just qualifies misses half the time."
         )
-    if cut.cost is not None and cut.counts is not None:
-        expected = (
-            f" Expect about {amount(cut.expected['cost'])} on as many new rows (cross-fitted)."
-        )
-        yield (
-            f"It flags {percent(flagged(cut.counts))} of the rows{_by_weight(cut)}, at a total "
-            f"cost of {amount(cut.cost)}.{expected}"
-        )
+    if cut.cost is not None:
+        yield from _costs(cut, cut.cost)
     elif cut.report is not None:
         for name, value in cut.expected.items():
             yield (
@@ -107,6 +103,39 @@ def _assurances(cut: Choice) -> Iterator[str]:
                 f"on the rows it was tuned on. Expect about {number(value)} on new rows "
                 "(cross-fitted)."
             )
+
+
+def _costs(cut: Choice, total: float) -> Iterator[str]:
+    each = list(cut.labels.values()) or [cut]
+    said = f"The labels' thresholds have a total cost of {amount(total)}"
+    if not cut.labels and cut.counts is not None:
+        share = f"{percent(flagged(cut.counts))} of the rows{_by_weight(cut)}"
+        said = f"It flags {share}, at a total cost of {amount(total)}"
+    if math.isfinite(idle := sum(map(_cost_of_flagging_nothing, each))):
+        said += f", against {amount(idle)} for flagging nothing"
+    expected = amount(sum(own.expected.get("cost", 0) for own in each))
+    yield f"{said}. Expect about {expected} on as many new rows (cross-fitted)."
+    yield (
+        f"Costs assumed: {_price(cut.goal.cost_fp)} for a false positive, and "
+        f"{_price(cut.goal.cost_fn)} for a false negative."
+    )
+
+
+def _cost_of_flagging_nothing(cut: Choice) -> float:
+    """NaN for a saved cut with per-row costs, whose file does not have their sum."""
+    if cut.searched is not None:
+        positives = cut.searched.tally.positives.sum()
+    elif cut.counts is not None and not (cut.goal.per_row_costs and cut.report is None):
+        positives = cut.counts.tp + cut.counts.fn
+    else:
+        return math.nan
+    return float(cut.goal.cost(Counts(fn=positives)))
+
+
+def _price(cost: float | str | None) -> str:
+    if isinstance(cost, str):
+        return "the row's own amount" if cost == PER_ROW else f"the row's {cost!r}"
+    return f"{cost:,.12g}"
 
 
 def _refusal(cut: Choice, whose: str = "") -> str:
@@ -120,13 +149,29 @@ def _refusal(cut: Choice, whose: str = "") -> str:
     return f"No threshold{whose}: {why}."
 
 
+def _fallbacks(cut: Choice, goals: Sequence[str], can: str) -> Iterator[str]:
+    budget = cut.goal.budget
+    within = f", with at most {counted(budget, 'row')} flagged" if isinstance(budget, int) else ""
+    alone = []
+    for weakened, *kept in (goal.split(" and ") for goal in goals):
+        if kept:
+            yield f"Keeping {joined(kept)}, these rows can {can} {weakened}{within}."
+        else:
+            alone.append(weakened)
+    if alone:
+        who = "One at a time, these rows" if cut.goal.limits[1:] else "These rows"
+        yield f"{who} can {can} {', or '.join(alone)}{within}."
+
+
 def _shortfall(cut: Choice) -> Iterator[str]:
-    if cut.shortfall is None or not cut.goal.certifies:
+    if cut.shortfall is None:
         return
-    certifiable, more_rows, guess = cut.shortfall
-    if certifiable:
-        yield f"These rows can certify {', or '.join(certifiable)}."
-    else:
+    certifiable, more_rows, guess, attainable = cut.shortfall
+    if not cut.goal.certifies:
+        yield from _fallbacks(cut, attainable, "give")
+        return
+    yield from _fallbacks(cut, certifiable, "certify")
+    if not certifiable:
         yield "These rows cannot certify a lower target either."
     if more_rows:
         units = cut.report is not None and cut.report.card.layout.units is not None

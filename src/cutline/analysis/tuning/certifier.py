@@ -2,7 +2,8 @@
 
 import bisect
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -20,7 +21,6 @@ from cutline.types import Array, Floats
 from cutline.uncertainty.evidence import Evidence
 from cutline.uncertainty.guarantees import Guarantee
 
-_TARGET_STEPS = 1000
 _GROWTHS = (1.02 ** np.arange(1, 500)).tolist()
 """The multiples of today's rows that are tried, up to about 20,000."""
 
@@ -31,21 +31,17 @@ class Certifier:
     def __init__(self, data: Data, goal: Goal) -> None:
         assert goal.confidence is not None
         self._ranking, self._rows, self._limits = data.ranking(), data.layout.rows, goal.limits
-        self._risk = (1 - goal.confidence) / len(goal.limits)
+        self._risk = 1 - goal.confidence
+        self._region = cache(self._certified)
         self._evidence = _evidence(data)
         self._count_budget: list[Region] = []
         if isinstance(goal.budget, int):
             self._count_budget = [region_where(self._ranking, goal.within_budget)]
         self.regions = self._regions(self._limits)
 
-    def certifiable(self) -> list[Requirement]:
-        """For each limit, the most that can be certified with the others left as they are."""
-        found = []
-        for index, wanted in enumerate(self._limits):
-            others = [*self.regions[:index], *self.regions[index + 1 :]]
-            weaker = self._strongest(wanted, others if self._leave_a_threshold(others) else [])
-            found += [] if weaker is None else [weaker]
-        return found
+    def can_certify(self, limits: Sequence[Requirement]) -> bool:
+        """Whether these rows would certify other limits in place of the goal's."""
+        return self._leave_a_threshold(self._regions(limits))
 
     def more_rows_needed(self) -> int | None:
         """Roughly how many more rows like these would certify the goal four times in five."""
@@ -56,26 +52,15 @@ class Certifier:
         index = bisect.bisect_left(_GROWTHS, True, key=enough)
         return _roughly((_GROWTHS[index] - 1) * self._rows) if index < len(_GROWTHS) else None
 
-    def _regions(self, limits: Iterable[Requirement], growth: float = 1.0) -> list[Region]:
-        regions = []
-        for limit in limits:
-            share, target = lookup(limit.metric).formula, limit.target
-            assert isinstance(share, Share)
-            if not limit.at_least:
-                share, target = share.complement, 1 - target
-            regions.append(Guarantee(share, target, self._risk).region(self._evidence, growth))
-        return regions
+    def _regions(self, limits: Sequence[Requirement], growth: float = 1.0) -> list[Region]:
+        return [self._region(limit, self._risk / len(limits), growth) for limit in limits]
 
-    def _strongest(self, wanted: Requirement, fixed: Sequence[Region]) -> Requirement | None:
-        steps = (Requirement(wanted.metric, n / _TARGET_STEPS) for n in range(1, _TARGET_STEPS))
-        weaker = [step for step in steps if step.met_by(wanted.target)]
-        weaker = weaker if wanted.at_least else weaker[::-1]
-
-        def too_strong(step: Requirement) -> bool:
-            return not self._leave_a_threshold([*self._regions([step]), *fixed])
-
-        index = bisect.bisect_left(weaker, True, key=too_strong)
-        return weaker[index - 1] if index else None
+    def _certified(self, limit: Requirement, risk: float, growth: float) -> Region:
+        share, target = lookup(limit.metric).formula, limit.target
+        assert isinstance(share, Share)
+        if not limit.at_least:
+            share, target = share.complement, 1 - target
+        return Guarantee(share, target, risk).region(self._evidence, growth)
 
     def _leave_a_threshold(self, regions: Sequence[Region]) -> bool:
         within = [*regions, *self._count_budget]

@@ -72,6 +72,13 @@ class Tuner:
         expected = ((goal.objective, float(value)),)
         return Tuned(threshold, cost, None if own_curve else held_out, expected, thin)
 
+    def can_meet(self, limits: Sequence[Requirement]) -> bool:
+        """Whether a threshold meets other limits on these rows, in place of the goal's."""
+        regions = [*map(self._observed, limits)]
+        if isinstance(self._goal.budget, int):
+            regions.append(region_where(self._ranking, self._goal.within_budget))
+        return best_point(self._ranking, lambda counts: counts.tp, regions) is not None
+
     def _observed(self, requirement: Requirement) -> Region:
         formula = lookup(requirement.metric, "binary", self._goal.beta).formula
         return region_where(self._ranking, lambda counts: requirement.met_by(formula(counts)))
