@@ -57,6 +57,16 @@ def test_a_narrow_terminal_loses_asides_and_no_number(width):
     assert "0.823 to 0.994" in text
 
 
+def test_a_long_title_wraps_before_the_asides_go():
+    rows = [["Recall at a specificity of 0.995", "0.390", "positives that are flagged"]]
+    table = Table("", ["Metric", "Value", ""], rows, "lrl", asides=1)
+    assert to_text(Document("", "", [table]), width=56).splitlines()[1:] == [
+        "  Recall at a          0.390  positives that are flagged",
+        "  specificity of",
+        "  0.995",
+    ]
+
+
 def test_columns_that_do_not_fit_go_on_under_the_same_names():
     lines = table_lines(["Class", "a", "b"], [["cat", "1" * 10, "2" * 10]], "lrr", width=20)
     assert [line.split() for line in lines] == [

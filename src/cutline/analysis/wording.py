@@ -8,13 +8,13 @@ from itertools import islice
 from cutline.analysis.estimate import Estimate
 from cutline.analysis.scorecard import Scorecard
 from cutline.render.charts import Dot
-from cutline.render.document import Matrix, Table
+from cutline.render.document import Matrix, More, Table
 from cutline.render.text import count_text, number
 from cutline.sources.rows import Layout, Model
 from cutline.types import Array
 
 SHOWN = 10
-"""How many slices or classes a table shows. JSON has them all."""
+"""How many slices or classes a table shows. A page and the JSON have them all."""
 _MOST_DOTS = 40
 
 
@@ -125,19 +125,32 @@ def metric_table(card: Scorecard) -> Table:
 def table(
     title: str,
     header: Sequence[str],
-    rows: Sequence[Sequence[str]],
+    rows: Iterable[Sequence[str]],
     align: str,
     *,
     caption: str = "",
     asides: int = 0,
     failing: Sequence[int] = (),
+    of: tuple[int, str] | None = None,
+    which: str = "worst",
+    shown: int = SHOWN,
 ) -> Table:
-    """A table without the columns that have neither a heading nor a cell."""
-    used = [index for index, column in enumerate(zip(header, *rows, strict=True)) if any(column)]
+    """A table without the columns that have neither a heading nor a cell.
+
+    A long one is `of` so many things, as in (60, "slices"). Only the first `shown` of its rows are
+    read, unless a page asks for the rest, so give them as a generator.
+    """
+    rest = iter(rows)
+    first = [*islice(rest, shown if of else None)]
+    used = [index for index, column in enumerate(zip(header, *first, strict=True)) if any(column)]
+
+    def kept(row: Sequence[str]) -> list[str]:
+        return [row[index] for index in used]
+
+    more = More(map(kept, rest), of[0], which, of[1]) if of and of[0] > len(first) else None
     asides = sum(index >= len(header) - asides for index in used)
-    header, *rows = ([row[index] for index in used] for row in (header, *rows))
-    align = "".join(align[index] for index in used)
-    return Table(title, header, rows, align, caption, asides, failing)
+    cells = [*map(kept, first)]
+    return Table(title, kept(header), cells, "".join(kept(align)), caption, asides, failing, more)
 
 
 def worst_of(total: int, nouns: str) -> str:

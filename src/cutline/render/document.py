@@ -4,11 +4,36 @@ The terminal, Markdown, the notebook and the page all draw this one structure. E
 is plain text that may come from a user: each renderer escapes it for its own medium.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 Tone = Literal["plain", "good", "bad", "unsure"]
+
+
+MOST_ROWS = 2000
+"""How far a page expands a table."""
+
+
+@dataclass(frozen=True, eq=False)
+class More:
+    """The rest of a long table. Only a page shows it, so its rows are worked out on demand."""
+
+    source: Iterable[Sequence[str]]
+    total: int
+    """How many rows the whole table has."""
+    which: str
+    """The rows that come first, as in "worst"."""
+    nouns: str
+
+    @cached_property
+    def rows(self) -> list[Sequence[str]]:
+        return [*islice(self.source, MOST_ROWS)]
+
+    def excerpt(self, shown: int) -> str:
+        return f"The {self.which} {shown:,} of {self.total:,} {self.nouns}."
 
 
 @dataclass(frozen=True)
@@ -20,11 +45,21 @@ class Table:
     rows: Sequence[Sequence[str]]
     align: str
     caption: str = ""
-    """Shown under the table, as in "The worst 10 of 10,000 slices"."""
+    """Shown under the table."""
     asides: int = 0
     """How many of the last columns only explain: dimmed, and left out where there is no room."""
     failing: Sequence[int] = ()
-    """The rows to draw the eye to, by position."""
+    """The rows to draw the eye to, by position, which runs on into `more`."""
+    more: More | None = None
+
+    @property
+    def footer(self) -> str:
+        """The caption, where the table cannot be expanded."""
+        if self.more is None:
+            return self.caption
+        return (
+            f"{self.more.excerpt(len(self.rows))} The JSON has all of them. {self.caption}".strip()
+        )
 
 
 @dataclass(frozen=True)

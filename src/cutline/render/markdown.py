@@ -37,9 +37,9 @@ def _block(block: Block) -> list[str]:
         rows = [[f"Actual {label}", *row] for label, row in zip(labels, block.cells, strict=True)]
         return [heading, _table(header, rows, "l" + "r" * len(labels))]
     header, *rows = ([_cell(cell) for cell in row] for row in (block.header, *block.rows))
-    for index in block.failing:
+    for index in set(block.failing) & set(range(len(rows))):
         rows[index] = [cell and f"**{cell}**" for cell in rows[index]]
-    return [heading, _table(header, rows, block.align), _paragraph(block.caption)]
+    return [heading, _table(header, rows, block.align), _paragraph(block.footer)]
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:

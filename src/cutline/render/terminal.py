@@ -10,6 +10,7 @@ from cutline.render.text import cell_width, printable, wrap
 _INDENT = "  "
 _GAP = "  "
 _NARROWEST_NAME = 24  # The longest float64, so that wrapping never splits a number.
+_NARROWEST_TITLE = 17  # The usual metrics never wrap.
 
 # Select Graphic Rendition codes, from the 16 colours that follow the terminal's own theme.
 _PLAIN, _BOLD, _DIM = "", "1", "2"
@@ -81,9 +82,15 @@ class _Pen(NamedTuple):
             _Column.of(cells, right=table.align[i] == "r", style=_PLAIN if i < essential else _DIM)
             for i, cells in enumerate(zip(table.header, *table.rows, strict=True))
         ]
-        while len(columns) > essential and _span(columns) > self.width:
-            columns.pop()
-        caption = self.paragraph(table.caption, _DIM, _INDENT)
+        # A few long names wrap, rather than cost every row its aside.
+        while len(columns) > essential and (excess := _span(columns) - self.width) > 0:
+            names = columns[0]
+            words = [word for cell in names.cells for word in cell.split(" ")]
+            if names.width - excess >= max(_NARROWEST_TITLE, *map(cell_width, words)):
+                columns[0] = names._replace(width=names.width - excess)
+            else:
+                columns.pop()
+        caption = self.paragraph(table.footer, _DIM, _INDENT)
         return self.grid(columns, failing=table.failing) + caption
 
     def grid(
