@@ -1,7 +1,5 @@
 """What holds for every metric in the registry, in every task that has it."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
@@ -35,9 +33,13 @@ def predictions(task, rows=slice(None), skill=1.5, model=0, **declared):
     return Predictions(truth=TRUTHS[task][rows], score=score, classes=classes, **declared)
 
 
+def numbers_of(found):
+    return found.value, found.low, found.high, found.standard_error
+
+
 def measured(task, name, *rows, **declared):
     found = evaluate(predictions(task, *rows, **declared), metric=name, beta=2)[name]
-    return dataclasses.astuple(found)[:4]
+    return numbers_of(found)
 
 
 @pytest.mark.parametrize(("task", "name"), EVERY_METRIC)
@@ -76,7 +78,7 @@ class TestEveryMetric:
         rows = predictions(task, weight=WEIGHT * np.where(odd, 1, 1e15), unit=unit)
         found = evaluate(rows, by={"odd": odd}, metric=name, beta=2).slices["odd"][True][name]
         alone = measured(task, name, odd, weight=WEIGHT[odd], unit=unit[odd])
-        assert dataclasses.astuple(found)[:4] == pytest.approx(alone, rel=1e-5)
+        assert numbers_of(found) == pytest.approx(alone, rel=1e-5)
 
     def test_a_gate_and_a_requirement_point_the_right_way(self, task, name):
         good, poor = (predictions(task, skill=skill, model=int(skill < 0)) for skill in (3, -3))

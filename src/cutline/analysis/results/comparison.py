@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cutline.analysis.estimate import Difference, named_in
+from cutline.analysis.estimate import Difference
 from cutline.analysis.results.comparison_text import GATE_TONES, comparison_document, verdict_on
 from cutline.analysis.results.contrast import Candidate, Contrast, Curves, Gate, Standing
 from cutline.analysis.results.report import Report
 from cutline.analysis.results.result import Result
+from cutline.analysis.results.tidy import Measured, Slicings, within
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.sweep import CurveSection, overlaid
 from cutline.analysis.wording import dots, dots_title
@@ -44,7 +45,7 @@ class Comparison(Result):
         models: dict[str, Candidate | Report] = {self.baseline.card.name: self.baseline}
         models |= {candidate.name: candidate for candidate in self.candidates}
         if len(self.candidates) == 1 and (key not in models or key in self.differences):
-            return named_in(self.differences, key)
+            return self.candidates[0][key]
         if key not in models:
             raise KeyError(
                 f"With several candidates, name the model first: comparison[name][{key!r}]. "
@@ -65,7 +66,7 @@ class Comparison(Result):
         return self.candidates[0].overall.broken
 
     @property
-    def slices(self) -> Mapping[str, Mapping[str, Contrast]]:
+    def slices(self) -> Slicings[Contrast]:
         return self.candidates[0].slices
 
     @property
@@ -99,6 +100,13 @@ class Comparison(Result):
             "gate": None if gate is None else gate.to_dict(),
         }
         return found | {"candidates": each} if len(each) > 1 else found
+
+    def _measured(self) -> Iterator[Measured]:
+        for report in self._reports():
+            yield from within(report._measured(), {"model": report.card.name})
+        for each in self.candidates:
+            changes = [Measured(each.overall.differences), *each.slices.measured()]
+            yield from within(changes, {"model": each.name, "minus": self.baseline.card.name})
 
     def _charts(self) -> dict[str, Chart]:
         curves = (report.findings.get(CurveSection) for report in self._reports())

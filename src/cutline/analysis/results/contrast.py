@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cutline.analysis.estimate import Difference, Estimate, named_in, to_dicts
 from cutline.analysis.results.report import Report
+from cutline.analysis.results.tidy import Measured, Slices, Slicings
 from cutline.analysis.slice_map import SliceMap
 from cutline.types import Array, Floats, Status
 
@@ -139,15 +140,18 @@ class Candidate:
     gate: Gate | None
 
     def __getitem__(self, metric: str) -> Difference:
-        return named_in(self.overall.differences, metric)
+        return named_in(self.overall.differences, metric, "compare(..., {})")
 
     @property
     def name(self) -> str:
         return self.report.card.name
 
     @property
-    def slices(self) -> Mapping[str, Mapping[str, Contrast]]:
-        return {by: SliceMap(groups, each.at) for by, (groups, each) in self.columns.items()}
+    def slices(self) -> Slicings[Contrast]:
+        return Slicings(
+            (by, Slices(by, groups, each.at, _measure))
+            for by, (groups, each) in self.columns.items()
+        )
 
     def tree(self) -> dict[str, Any]:
         columns = self.columns.items()
@@ -160,6 +164,10 @@ class Candidate:
             "curves": None if self.curves is None else self.curves.to_dict(),
             "gate": None if self.gate is None else self.gate.to_dict(),
         }
+
+
+def _measure(contrast: Contrast) -> tuple[int, list[Measured]]:
+    return contrast.rows, [Measured(contrast.differences)]
 
 
 def _dict_of(contrasts: Contrasts, group: int) -> dict[str, Any]:

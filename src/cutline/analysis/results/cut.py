@@ -13,6 +13,7 @@ from cutline.analysis.results.choice import Choice
 from cutline.analysis.results.cut_file import read_cut, write_cut
 from cutline.analysis.results.cut_text import cut_document
 from cutline.analysis.results.result import Result
+from cutline.analysis.results.tidy import Measured
 from cutline.analysis.rules.label_thresholds import class_columns
 from cutline.analysis.rules.rule import SavedRule
 from cutline.analysis.sections.section import Findings
@@ -57,7 +58,7 @@ class Cut(Choice, Result):
         return iter(self.metrics)
 
     def __getitem__(self, metric: str) -> Estimate:
-        return named_in(self.metrics, metric)
+        return named_in(self.metrics, metric, "evaluate(..., threshold=cut, {})")
 
     def apply(self, scores: Any) -> Bools:
         """Which rows are flagged.
@@ -95,6 +96,10 @@ class Cut(Choice, Result):
 
     def _tree(self) -> dict[str, Any]:
         return self.as_saved()
+
+    def _measured(self) -> Iterator[Measured]:
+        yield Measured(self.metrics)
+        yield from (Measured(own.metrics, {"class": label}) for label, own in self.labels.items())
 
     def _charts(self) -> dict[str, Chart]:
         if self.report is None:

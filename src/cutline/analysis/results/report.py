@@ -8,6 +8,7 @@ from typing import Any
 
 from cutline.analysis.estimate import Estimate, defined, named_in
 from cutline.analysis.results.result import Result
+from cutline.analysis.results.tidy import Measured, Slices, Slicings
 from cutline.analysis.rules.rule import Origin, ThresholdValue
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.by_class import ClassesSection
@@ -17,7 +18,6 @@ from cutline.analysis.sections.slider import slider_of
 from cutline.analysis.sections.sweep import CurveSection
 from cutline.analysis.sections.two_classes import MatrixSection
 from cutline.analysis.sections.verdict import VerdictSection
-from cutline.analysis.slice_map import SliceMap
 from cutline.analysis.verdicts import Check
 from cutline.analysis.wording import describe_rows, input_notes
 from cutline.formulas.counts import Counts
@@ -117,9 +117,12 @@ class Report(Result):
         return many.confusions if (many := self.findings.get(ClassesSection)) else {}
 
     @property
-    def slices(self) -> Mapping[str, Mapping[str, "Report"]]:
+    def slices(self) -> Slicings["Report"]:
         columns = section.columns.items() if (section := self.findings.get(SlicesSection)) else ()
-        return {by: SliceMap(groups, partial(_of_slice, found)) for by, (groups, found) in columns}
+        return Slicings(
+            (by, Slices(by, groups, partial(_of_slice, found), _measure))
+            for by, (groups, found) in columns
+        )
 
     @property
     def checks(self) -> tuple[Check, ...]:
@@ -160,6 +163,11 @@ class Report(Result):
         found |= {"threshold_rule": self.threshold_rule, "slices": {}, "notes": self.notes}
         return found | self.findings.to_dict()
 
+    def _measured(self) -> Iterator[Measured]:
+        yield Measured(self.metrics)
+        yield from (Measured(own, {"class": label}) for label, own in self.classes.items())
+        yield from self.slices.measured()
+
     def _charts(self) -> dict[str, Chart]:
         sections = self.findings.sections
         return {kind: chart for section in sections for kind, chart in section.charts().items()}
@@ -177,3 +185,7 @@ class Report(Result):
 
 def _of_slice(findings: Findings, group: int) -> Report:
     return Report(findings.at(group))
+
+
+def _measure(report: Report) -> tuple[int, Iterator[Measured]]:
+    return report.rows, report._measured()

@@ -7,6 +7,7 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cutline.analysis.results.tidy import Measured, Tidy, tidy
 from cutline.analysis.sections.line_charts import line_charts
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.slice_map import SliceMap
@@ -39,6 +40,9 @@ class Result(ABC):
         """As `to_dict`, but with slices still to be built."""
 
     @abstractmethod
+    def _measured(self) -> Iterator[Measured]: ...
+
+    @abstractmethod
     def _charts(self) -> dict[str, Chart]: ...
 
     @abstractmethod
@@ -58,6 +62,14 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return to_fragment(self.document())
+
+    def table(self) -> Tidy:
+        """Every estimate as a row of tidy columns, for `pandas.DataFrame` or `polars.DataFrame`.
+
+        `metric`, `value`, `low` and `high` follow whichever of `model`, `minus` (the baseline, in
+        a difference), `by`, `slice` and `class` apply. Those are None in a row on the whole.
+        """
+        return tidy(self._measured())
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values that make strict JSON, with None for what is undefined."""
