@@ -15,6 +15,7 @@ from cutline.analysis.results.choice import Shortfall
 from cutline.analysis.results.cut import Cut
 from cutline.analysis.results.report import Report
 from cutline.analysis.rules.rule import SavedRule
+from cutline.analysis.scale import Scale
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.subjects import Running, Subject, open_data
 from cutline.analysis.threshold_table import write_table
@@ -151,6 +152,7 @@ def _cut(data: Data, goal: Goal, options: Options, tuned: Sequence[Tuned]) -> Cu
         report=report,
         columns=report.columns,
         logits=layout.models[0].logits,
+        scale=Scale.of(data),
     )
 
 

@@ -37,7 +37,7 @@ def decide(data: Data, given: GivenRule, model: int = 0) -> Decision:
                 "Name that class with positive= (--positive), or leave the threshold out."
             )
         if isinstance(given, Cut):
-            _check_scale(given, own)
+            _check_scale(given, own, layout.rows)
         elif own.is_bfloat16 and isinstance(given, float):
             given = to_bfloat16(given)
         rule = _rule(given, layout).fitted_to(layout)
@@ -96,7 +96,7 @@ def _rule(given: GivenRule, layout: Layout) -> SavedRule:
     return LabelThresholds(labels, (checked_threshold(given),) * len(labels))
 
 
-def _check_scale(cut: Cut, model: Model) -> None:
+def _check_scale(cut: Cut, model: Model, rows: int) -> None:
     if cut.logits and model.logits is None:
         raise InputError(
             "The cut was chosen on logits, and these scores are not read as logits. Give the same "
@@ -108,6 +108,10 @@ def _check_scale(cut: Cut, model: Model) -> None:
             "scores. Choose it again, or take the scores as they are.",
             logits=False,
         )
+    if cut.scale is None or model.score_range is None:
+        return
+    if model.logits is None or cut.scale.name == "probability":
+        cut.scale.check(*model.score_range, rows)
 
 
 def _on_sampling(cut: GivenRule, layout: Layout) -> tuple[str, ...]:

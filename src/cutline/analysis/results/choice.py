@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cutline.analysis.estimate import Estimate, defined, to_dicts
 from cutline.analysis.results.report import Report
 from cutline.analysis.rules.rule import SavedRule, ThresholdValue
+from cutline.analysis.scale import Scale
 from cutline.analysis.tuning.goal import Goal
 from cutline.formulas.counts import Counts
 from cutline.summaries.outline import Outline
@@ -56,6 +57,8 @@ class Choice:
     columns: Mapping[str, Any] = field(default_factory=dict, compare=False)
     logits: tuple[Label, ...] | None = None
     """As `Model.logits`: the threshold is on log-odds, under softmax of these classes if any."""
+    scale: Scale | None = None
+    """None if it was saved in a file of version 1."""
     shortfall: Shortfall | None = None
     report: Report | None = field(default=None, compare=False)
     """What the charts are drawn from. It is not saved."""
@@ -86,6 +89,8 @@ class Choice:
             found["columns"] = dict(self.columns)
         if self.logits is not None:
             found["logits"] = list(self.logits)
+        if self.scale is not None:
+            found["scale"] = self.scale._asdict()
         if self.labels:
             found["labels"] = [cut.as_saved() for cut in self.labels.values()]
         if self.shortfall is not None:

@@ -9,27 +9,24 @@ import numpy as np
 
 from cutline.analysis.estimate import Estimate, named_in
 from cutline.analysis.job import Promise
+from cutline.analysis.new_scores import score_columns, through_softmax
 from cutline.analysis.results.choice import Choice
 from cutline.analysis.results.cut_file import read_cut, write_cut
 from cutline.analysis.results.cut_text import cut_document
 from cutline.analysis.results.result import Result
 from cutline.analysis.results.tidy import Measured
-from cutline.analysis.rules.label_thresholds import class_columns
 from cutline.analysis.rules.rule import SavedRule
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slider import with_cost
 from cutline.analysis.sections.sweep import CurveSection, overlaid, sweep_of
 from cutline.analysis.wording import amount
 from cutline.errors import InputError
-from cutline.inputs.checks import checked_scores
-from cutline.inputs.classes import find_label
-from cutline.inputs.logits import log_odds
 from cutline.render.charts import Chart, CostChart, Point
 from cutline.render.document import Document
 from cutline.render.output import check_output
 from cutline.render.page import Slider
 from cutline.summaries.thresholds import threshold_text
-from cutline.types import Bools, FilePath, Label
+from cutline.types import Array, Bools, FilePath, Label
 
 
 class Cut(Choice, Result):
@@ -65,16 +62,11 @@ class Cut(Choice, Result):
 
         A multilabel cut takes a data frame or mapping with a column named for each label, or a
         matrix in the order of `labels`, and returns a matrix in that order. A cut that was chosen
-        on a logit for each class takes those likewise, in the order of `logits`.
+        on a logit for each class takes those likewise, in the order of `logits`. Scores that are
+        on another scale than the cut's are refused.
         """
-        if self.logits and self.positive is not None:
-            columns = [
-                checked_scores(each, "scores") for each in class_columns(scores, self.logits)
-            ]
-            scores = log_odds(np.stack(columns))[
-                self.logits.index(find_label(self.positive, self.logits))
-            ]
-        return self.usable_rule().apply(scores)
+        flagged = self.usable_rule().apply(self._columns(scores))
+        return flagged[0] if np.isscalar(scores) else flagged
 
     def usable_rule(self) -> SavedRule:
         if self.rule is None:
@@ -93,6 +85,14 @@ class Cut(Choice, Result):
 
     def document(self) -> Document:
         return cut_document(self)
+
+    def _columns(self, scores: Any) -> list[Array]:
+        """New scores as the rule takes them, if they are on the cut's scale."""
+        classes = self.usable_rule().classes
+        if not self.logits:
+            return score_columns(scores, classes, self.scale)
+        own = classes if self.positive is None else [self.positive]
+        return score_columns(through_softmax(scores, self.logits), own, None)
 
     def _tree(self) -> dict[str, Any]:
         return self.as_saved()

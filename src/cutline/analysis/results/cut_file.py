@@ -3,12 +3,13 @@
 import dataclasses
 import json
 import math
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from cutline.analysis.estimate import Estimate
 from cutline.analysis.options import Options
 from cutline.analysis.results.choice import Choice
 from cutline.analysis.rules import SAVED_RULES
+from cutline.analysis.scale import Scale, ScaleName
 from cutline.analysis.tuning.goal import Goal
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
@@ -20,7 +21,7 @@ from cutline.types import FilePath
 C = TypeVar("C", bound=Choice)
 
 FORMAT = "cutline.cut"
-VERSION = 1
+VERSION = 2
 
 
 def write_cut(cut: Choice, path: FilePath) -> None:
@@ -83,7 +84,14 @@ def _cut(kind: type[C], stored: dict[str, Any]) -> C:
         labels=labels,
         columns=_typed(stored.get("columns", {}), dict),
         logits=None if logits is None else tuple(_typed(x, bool, int, str) for x in logits),
+        scale=None if stored.get("scale") is None else _scale(Scale(**stored["scale"])),
     )
+
+
+def _scale(scale: Scale) -> Scale:
+    if scale.name not in get_args(ScaleName) or not 0 <= _number(scale.share_in_0_to_1) <= 1:
+        raise ValueError("its scale is impossible")
+    return scale
 
 
 def _goal(stored: dict[str, Any]) -> Goal:

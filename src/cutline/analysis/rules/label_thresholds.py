@@ -10,12 +10,10 @@ from cutline.analysis.rules.rule import SavedRule
 from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.weighing import score_of
 from cutline.errors import InputError
-from cutline.inputs.checks import by_position
 from cutline.inputs.classes import find_label, listed
-from cutline.inputs.lists import as_matrix, first_lists
 from cutline.sources.rows import Layout, Rows
 from cutline.summaries.thresholds import flags
-from cutline.types import Bools, Label
+from cutline.types import Array, Bools, Label
 
 
 @dataclass(frozen=True)
@@ -40,9 +38,12 @@ class LabelThresholds(SavedRule):
     def answers(self, rows: Rows, model: int) -> Bools:
         return np.array([*map(flags, score_of(rows, model), self.values)])
 
-    def apply(self, scores: Any) -> Bools:
-        columns = zip(self.values, class_columns(scores, self.labels), strict=True)
-        return np.column_stack([Threshold(value).apply(column) for value, column in columns])
+    def apply(self, columns: Sequence[Array]) -> Bools:
+        return np.column_stack([*map(flags, columns, self.values)])
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.labels
 
     def fitted_to(self, layout: Layout) -> Self:
         if layout.task == "binary":
@@ -62,15 +63,3 @@ class LabelThresholds(SavedRule):
     def to_dict(self) -> dict[str, Any]:
         each = (Threshold(value).to_dict()["threshold"] for value in self.values)
         return {"threshold": dict(zip(map(str, self.labels), each, strict=True))}
-
-
-def class_columns(scores: Any, labels: Sequence[Label]) -> list[Any]:
-    """From a data frame or a mapping by name, and from a matrix or a column of lists in order."""
-    names = scores if isinstance(scores, Mapping) else None
-    names = getattr(scores, "column_names", getattr(scores, "columns", names))
-    if names is None:
-        if first_lists(scores) is not None or len(labels) == 1:
-            return list(as_matrix(scores, labels, "scores", by_position).T)
-    elif None not in (keys := [find_label(label, list(names)) for label in labels]):
-        return [scores[key] for key in keys]
-    raise InputError(f"This cut needs a column of scores for each of: {listed(labels)}.")

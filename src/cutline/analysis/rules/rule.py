@@ -1,7 +1,7 @@
 """What every decision rule can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from cutline.formulas.counts import Counts
@@ -42,8 +42,13 @@ class SavedRule(DecisionRule):
         """None if the keys are those of another rule. Damage raises a TypeError or ValueError."""
 
     @abstractmethod
-    def apply(self, scores: Any) -> Bools:
-        """The answers for new scores, in any container."""
+    def apply(self, columns: Sequence[Array]) -> Bools:
+        """The answers for new scores: a checked column for each of `classes`, or else one."""
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """Those whose scores it reads, if it reads more than one score a row."""
+        return ()
 
     def fitted_to(self, layout: Layout) -> Self:
         """The rule for these rows' classes, or an `InputError` if it cannot serve them."""

@@ -1,19 +1,15 @@
 """Flag the rows with `score >= threshold`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-
 from cutline.analysis.rules.rule import SavedRule
 from cutline.analysis.weighing import score_of
-from cutline.inputs.arrays import as_numbers
-from cutline.inputs.checks import reject
 from cutline.sources.rows import Rows
 from cutline.summaries.thresholds import flags, threshold_text
-from cutline.types import Bools
+from cutline.types import Array, Bools
 
 _INFINITIES = {math.inf: "Infinity", -math.inf: "-Infinity"}
 """Strict JSON has no infinity, so it is written as text which `float` reads back."""
@@ -38,12 +34,8 @@ class Threshold(SavedRule):
     def answers(self, rows: Rows, model: int) -> Bools:
         return flags(score_of(rows, model), self.value)
 
-    def apply(self, scores: Any) -> Bools:
-        numbers = as_numbers([scores] if np.isscalar(scores) else scores, "scores")
-        if (missing := np.isnan(numbers)).any():
-            reject(missing, "scores has a missing value (NaN)", "Fill it in or leave the row out.")
-        flagged = flags(numbers, self.value)
-        return flagged[0] if np.isscalar(scores) else flagged
+    def apply(self, columns: Sequence[Array]) -> Bools:
+        return flags(columns[0], self.value)
 
     def describe(self) -> str:
         return f"at {threshold_text(self.value)}"
