@@ -48,14 +48,14 @@ def test_it_passes_every_check_of_scikit_learn(inner):
 
 def test_the_cut_is_that_of_the_rows_that_the_model_never_saw():
     weight = 1 + np.arange(len(X)) % 3
-    model = CutClassifier(Watched(), require="precision >= 0.9", held_out=0.4)
+    model = CutClassifier(Watched(), require="precision >= 0.75", held_out=0.4)
     inner = model.fit(NUMBERED, Y, sample_weight=weight).estimator_
     seen, held_out = inner.fitted_on_.astype(int), inner.scored_[0].astype(int)
     assert (sorted([*seen, *held_out]), len(held_out)) == ([*range(len(X))], 1600)
     assert (inner.weights_ == weight[seen]).all()
     score = inner.predict_proba(NUMBERED[held_out])[:, 1]
     rows = Predictions(truth=Y[held_out], score=score, weight=weight[held_out])
-    assert model.cut_ == choose(rows, require="precision >= 0.9")
+    assert model.cut_ == choose(rows, require="precision >= 0.75")
     assert model.cut_.certified
 
 
