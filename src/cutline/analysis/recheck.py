@@ -83,10 +83,10 @@ def _checks(job: Job, promise: Promise, flagged_now: float, looks: int) -> Itera
 
 def _still_flags(job: Job, promise: Promise, flagged_now: float, looks: int) -> Iterator[Check]:
     """A cut that now finds nothing is refuted where its old intervals leave no room for that."""
-    risk = job.options.risk and job.options.risk / looks
-    recall, _, most = job.bounds("recall", None, risk)
-    if not promise.counts.tp or (flagged_now and recall != 0):
+    if not promise.counts.tp or (flagged_now and job.bounds("recall", None, None)[0] != 0):
         return
+    risk = job.options.risk and job.options.risk / looks
+    most = job.bounds("recall", None, risk)[2]
     old_recall, old_specificity = (promise.metrics[x] for x in ("recall", "specificity"))
     refuted = most < np.fmin(old_recall.low, old_recall.value)
     if not flagged_now:

@@ -93,6 +93,11 @@ class Codebook:
             id=columns.get(ID),
             count=columns.get(COUNT),
             known=known,
+            top_scores={
+                number: _top_score(number, columns)
+                for number, model in enumerate(self.layout.models)
+                if model.has_top_score
+            },
         )
 
     def _described(self, number: int, census: Census) -> Model:
@@ -108,6 +113,8 @@ class Codebook:
             model = model._replace(logits=())
         elif Field("top_score", number) in plan.copies and classes.is_pair:
             self.derived.append(number)
+        elif Field("top_score", number) in plan.copies and classes.task == "multiclass":
+            model = model._replace(has_top_score=True)
         if ends is None:
             return model
         # The worst score is infinite, which no integer is.
@@ -154,6 +161,12 @@ class Codebook:
         if [code_of.get(value, 0) for value in column.values] == [0, 1]:
             return column.codes.astype(np.int8, copy=False).view(np.bool)
         return column.among(value for value in column.values if code_of.get(value))
+
+
+def _top_score(model: int, columns: dict[Field, Any]) -> Array:
+    """A row left unanswered is wrong, and so at its worst where the model is sure."""
+    top, gaps = columns[Field("top_score", model)], columns.get(Field("unanswered", model))
+    return np.asarray(top if gaps is None else np.where(gaps, 1, top))
 
 
 def _finite_ends(model: int, rows: Rows) -> tuple[float, float]:

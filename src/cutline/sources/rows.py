@@ -43,6 +43,8 @@ class Rows:
     """How many identical rows each one stands for, each of them with that weight."""
     known: Bools | None = None
     """Where a multilabel truth has gaps, which of its cells count. The others are False in it."""
+    top_scores: dict[int, Array] = field(default_factory=dict)
+    """For each model that `has_top_score`, its confidence in its own label."""
 
     def only_known(self) -> "Rows":
         """Of one label's rows, those that give it. `known` still says which they were."""
@@ -73,6 +75,8 @@ class Model(NamedTuple):
     logits: tuple[Label, ...] | None = None
     """None unless the scores are log-odds. If softmax gave them, the classes of its columns."""
     is_bfloat16: bool = False
+    has_top_score: bool = False
+    """Whether it gave a label of many, and its confidence in that."""
 
 
 @dataclass(frozen=True)
