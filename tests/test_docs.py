@@ -69,6 +69,8 @@ def test_a_page_s_examples_and_links(page, run):
         elif language == "sh":
             for line in commands_in(code):
                 run(line)
+    for test in [names[name] for name in names if name.startswith("test_")]:
+        test()
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists()
 
