@@ -1,0 +1,132 @@
+"""Rows that come in pieces: `python -m benchmarks.pieces [loops files joins] [--rows N]`.
+
+The training loops are skipped where torcheval is not installed.
+"""
+
+import argparse
+import tempfile
+from contextlib import chdir
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import polars as pl
+
+import cutline
+from benchmarks.harness import duration, machine, print_table, race, speedup
+from benchmarks.library import scored
+
+BATCHES, BATCH_ROWS, FILES, FILE_ROWS = 1000, 256, 300, 1000
+LIMIT_PER_ROW = 25
+
+
+def contest(work, ours, peer, theirs, floor, budget=1.0):
+    us, them = race({"cutline": ours, "peer": theirs}, budget).values()
+    np.testing.assert_allclose(us.value, them.value, rtol=1e-4)
+    times = duration(us.seconds), peer, duration(them.seconds)
+    return [work, *times, speedup(them.seconds / us.seconds, floor)]
+
+
+def loops(_):
+    if not find_spec("torcheval"):
+        return
+    import torch
+    from torcheval import metrics
+
+    def in_batches(*columns):
+        return list(zip(*(torch.from_numpy(x).split(BATCH_ROWS) for x in columns), strict=True))
+
+    def added(kind, role, read, batches):
+        return read(sum(kind(truth=truth, **{role: output}) for truth, output in batches))
+
+    def updated(kind, sizes, batches):
+        metric = kind(**sizes)
+        for truth, output in batches:
+            metric.update(output, truth)
+        return metric.compute().numpy()
+
+    def of_classes(count):
+        truth = rng.integers(count, size=rows)
+        logits = rng.standard_normal((rows, count), np.float32)
+        logits[np.arange(rows), truth] += 2
+        return truth, torch.softmax(torch.from_numpy(logits), 1).numpy()
+
+    rng, rows = np.random.default_rng(0), BATCHES * BATCH_ROWS
+    truth, score = scored(rows)
+    curve = partial(added, cutline.Curve, "score", lambda total: total.average_precision)
+    confusion = partial(added, cutline.Confusion, "predicted", lambda total: total.matrix)
+    contests = [
+        ("`Curve`", curve, metrics.BinaryAUPRC, {}, truth, np.float32(score)),
+        ("`Confusion`", confusion, metrics.BinaryConfusionMatrix, {}, truth, 1 * (score >= 0.5)),
+    ]
+    for count in (10, 100):
+        truth, score = of_classes(count)
+        sizes, peer = {"num_classes": count}, metrics.MulticlassConfusionMatrix
+        name = f"`Confusion`, {count} classes"
+        contests.append((name, confusion, peer, sizes, truth, score.argmax(1)))
+    for work, ours, peer, sizes, *columns in contests:
+        batches = in_batches(*columns)
+        yield contest(
+            f"{BATCHES:,} tensor batches of {BATCH_ROWS}, {work}",
+            partial(ours, batches),
+            f"torcheval `{peer.__name__}`",
+            partial(updated, peer, sizes, batches),
+            1,
+        )
+
+
+def average_precision(source, memory_limit=None, **roles):
+    report = cutline.evaluate(cutline.Predictions(source, **roles), memory_limit=memory_limit)
+    return report["average_precision"].value
+
+
+def files(_):
+    truth, score = scored(FILES * FILE_ROWS)
+    for folder in ("csv", "parquet"):
+        Path(folder).mkdir()
+    for at, rows in enumerate(pl.DataFrame({"label": truth, "score": score}).iter_slices(FILE_ROWS)):
+        rows.write_csv(f"csv/{at}.csv")
+        rows.write_parquet(f"parquet/{at}.parquet")
+    ours, theirs = (partial(average_precision, folder) for folder in ("parquet", "csv"))
+    work = f"{FILES} Parquet files of {FILE_ROWS:,} rows"
+    yield contest(work, ours, "the same as CSV files", theirs, 0.5)
+
+
+def joins(rows):
+    """cutline joins, checks the ids and evaluates. DuckDB joins, and sorts for the same area."""
+
+    def with_duckdb():
+        config = {"memory_limit": f"{max(limit, 100_000_000)}B", "temp_directory": "spilled"}
+        with duckdb.connect(config=config) as connection:
+            return connection.sql("""
+                SELECT avg(precision) FILTER (label = 1) FROM (
+                    SELECT label, avg(label) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING)
+                    AS precision FROM 'scores.parquet' JOIN 'truth.parquet' USING (id))
+            """).fetchone()[0]
+
+    limit, (truth, score) = LIMIT_PER_ROW * rows, scored(rows)
+    table = pl.DataFrame({"label": truth, "score": score}).with_row_index("id")
+    for kind, ids in (("integer", pl.col("id").cast(int)), ("text", pl.format("row-{}", "id"))):
+        table.select("score", id=ids).write_parquet("scores.parquet")
+        table.select("label", id=ids).sample(fraction=1, shuffle=True, seed=0).write_parquet(
+            "truth.parquet"
+        )
+        ours = partial(
+            average_precision, "scores.parquet", limit, truth_file="truth.parquet", id="id"
+        )
+        work = f"Joining {rows:,} rows by {kind} id in {limit / 1e6:,.0f} MB"
+        yield contest(work, ours, "DuckDB's join and sort", with_duckdb, 0.5, budget=1e-3)
+
+
+if __name__ == "__main__":
+    tables = {table.__name__: table for table in (loops, files, joins)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", help="all by default")
+    parser.add_argument("--rows", type=float, default=5e6, help="how many rows are joined")
+    options = parser.parse_args()
+    print(machine(["numpy", "duckdb", "torch", "torcheval"]), end="\n\n")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        found = (row for name in options.names or tables for row in tables[name](int(options.rows)))
+        print_table(["Work", "cutline", "Peer", "Its time", "Speed-up (floor)"], found)
