@@ -86,7 +86,9 @@ def files(_):
     truth, score = scored(FILES * FILE_ROWS)
     for folder in ("csv", "parquet"):
         Path(folder).mkdir()
-    for at, rows in enumerate(pl.DataFrame({"label": truth, "score": score}).iter_slices(FILE_ROWS)):
+    for at, rows in enumerate(
+        pl.DataFrame({"label": truth, "score": score}).iter_slices(FILE_ROWS)
+    ):
         rows.write_csv(f"csv/{at}.csv")
         rows.write_parquet(f"parquet/{at}.parquet")
     ours, theirs = (partial(average_precision, folder) for folder in ("parquet", "csv"))

@@ -1,6 +1,8 @@
 """Curve and Confusion: what they hold, and that their parts add up."""
 
 import pickle
+from functools import reduce
+from operator import add
 
 import numpy as np
 import pytest
@@ -10,9 +12,10 @@ from sklearn import metrics
 
 import cutline
 from cutline import Confusion, Curve, InputError
-from cutline.summaries import curve as curve_module
+from cutline.summaries import short_batches
 from cutline.summaries.outline import STOPS, outline
 from cutline.summaries.parts import InMemory
+from cutline.summaries.pile import Pile
 from cutline.summaries.ranking import Ranking
 from cutline.summaries.tally import Tally
 from cutline.summaries.thresholds import shortest_between
@@ -72,18 +75,58 @@ def test_confusions_add_up_whatever_each_batch_saw(batches):
     assert total.matrix.sum() == total.rows == len(rows)
 
 
-def test_adding_many_batches_merges_each_row_only_a_few_times(monkeypatch):
-    merged, merge = [], curve_module._merge
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_pile_keeps_its_order_and_merges_each_row_only_a_few_times(side):
+    merged = []
 
-    def counting_merge(tallies):
-        merged.append(sum(len(tally.score) for tally in tallies))
-        return merge(tallies)
+    def merge(parts):
+        merged.append(sum(map(len, parts)))
+        return np.concatenate(parts)
 
-    monkeypatch.setattr(curve_module, "_merge", counting_merge)
-    truth, score = scored_rows(12_000)
-    batches = zip(truth.reshape(-1, 4), score.reshape(-1, 4), strict=True)
-    assert sum(Curve(truth=t, score=s) for t, s in batches) == Curve(truth=truth, score=score)
-    assert sum(merged) < np.log2(3000) * len(truth)
+    rows = np.arange(12_000)
+    piles = [Pile([part], len, merge) for part in rows.reshape(-1, 4)]
+    if side == "left":
+        total = reduce(add, piles)
+    else:
+        total = reduce(lambda total, pile: pile + total, piles[::-1])
+    np.testing.assert_array_equal(total.whole(), rows)
+    assert sum(merged) < np.log2(3000) * len(rows)
+
+
+@pytest.mark.parametrize("most_rows", [50, 10_000])
+@pytest.mark.parametrize("dtype", ["?", "i1", "u8", "f4"])
+def test_short_arrays_add_up_as_lists_do(dtype, most_rows, monkeypatch):
+    monkeypatch.setattr(short_batches, "_MOST_ROWS", most_rows)
+    truth, score = scored_rows(600, decimals=1)
+    curve = confusion = 0
+    marks, scores = np.empty((3, 1), dtype), np.empty(3)
+    for at, batch in enumerate(zip(truth.reshape(-1, 3, 1), score.reshape(-1, 3), strict=True)):
+        marks[:], scores[:] = batch  # The next batch writes over this one.
+        weight = np.ones(3) if at == 150 else None
+        curve += Curve(truth=marks, score=scores, weight=weight)
+        confusion += Confusion(truth=marks, predicted=(scores > 0).astype(dtype), weight=weight)
+    truth = truth.astype(dtype).tolist()
+    whole = Curve(truth=truth, score=score.tolist())
+    assert curve == whole
+    assert repr((curve.sides, curve.positive_rows)) == repr((whole.sides, whole.positive_rows))
+    assert confusion == Confusion(truth=truth, predicted=(score > 0).tolist())
+
+
+@pytest.mark.parametrize(
+    ("truth", "output", "message"),
+    [
+        ([0, 1], [0, np.nan], "missing value.* row 1"),
+        ([0, 0.5], [0, 1], "should hold labels"),
+        ([0, -100], [0, 1], "padding"),
+        ([0, 1, 2, 255], [0, 1, 1, 1], "padding"),
+        ([0, 1], [0, 1, 1], "lengths differ"),
+        ([0, 1], [[0, 1], [1, 0]], "has the shape"),
+    ],
+)
+def test_a_short_array_is_checked_at_once(truth, output, message):
+    for summary, role in ((Curve, "score"), (Confusion, "predicted")):
+        with pytest.raises(InputError, match=message):
+            summary(truth=np.array(truth), **{role: np.array(output)})
 
 
 def test_sums_leave_their_parts_alone_and_survive_pickling():

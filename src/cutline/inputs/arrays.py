@@ -14,6 +14,10 @@ MISSING_TEXT = frozenset({"", "na", "nan", "n/a", "#n/a", "null", "?"})
 """How a missing cell is spelled, in lower case."""
 
 
+class FromBfloat16(np.ndarray[Any, np.dtype[np.float32]]):
+    """A copy of values that were bfloat16, which NumPy lacks."""
+
+
 def library_of(values: object) -> str:
     """The package that defines the type of `values`, found without importing any."""
     return type(values).__module__.partition(".")[0]
@@ -37,7 +41,8 @@ def type_name(column: ArrayLike) -> str:
 def is_bfloat16(column: ArrayLike) -> bool:
     """They arrive as float32, but a threshold must be rounded as their own library rounds it."""
     first = column[0] if isinstance(column, list | tuple) and column else column
-    return getattr(getattr(first, "dtype", None), "itemsize", 0) == 2 and "bfl" in type_name(first)
+    is_narrow = getattr(getattr(first, "dtype", None), "itemsize", 0) == 2
+    return "bfl" in type_name(first) if is_narrow else type(first) is FromBfloat16
 
 
 def as_array(values: Any) -> Array:

@@ -70,7 +70,7 @@ def encode(values: Any, name: str) -> Labels:
     if array.dtype.kind == "b":
         return Labels(array.view(np.int8), [False, True])
     if array.dtype.kind == "f":
-        array = _whole_numbers(array)
+        array = whole_numbers(array)
     if array.dtype.kind in "iu" and (narrowed := narrow(array)):
         return Labels(narrowed[0], list(narrowed[1]))
     if array.dtype.kind in "OT" or len(array) <= _FEW:
@@ -109,7 +109,8 @@ def in_order(labels: Iterable[Label]) -> list[Label]:
     return sorted(labels, key=lambda label: (isinstance(label, str), label))
 
 
-def _whole_numbers(array: Array) -> Array:
+def whole_numbers(array: Array) -> Array:
+    """Floats as integers if all are whole, or else as they are."""
     with np.errstate(invalid="ignore"):
         whole = array.astype(np.int32)
     return whole if (whole == array).all() else array

@@ -1,16 +1,19 @@
 """A model's predictions, and where to find them."""
 
+import copy
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, Self, cast
 
 from cutline.errors import InputError, option
 from cutline.inputs.arrays import as_column, is_dask
 from cutline.inputs.classes import ignored_labels
 from cutline.inputs.labels import plain_label
 from cutline.inputs.values import tidy
+from cutline.sources.adding import Stacked, stacked
 from cutline.sources.batch import OUTPUT_ROLES, ColumnSpec, Field
 from cutline.sources.guessing import guessed_columns
 from cutline.sources.roles import column_spec, is_name
@@ -35,7 +38,8 @@ class Predictions:
     With a source, each role is the name of a column; one with a usual name, such as `y_true`,
     `y_score` or `y_pred`, is found by itself. Without, each role is a list, array, series or
     tensor. Values in memory are checked at once and are not copied, so leave them unchanged.
-    Files and Dask collections are read when they are analysed.
+    Files and Dask collections are read when they are analysed. Predictions of arrays or tensors
+    add up: `a + b` and `sum(batches)` hold a copy of all the rows, in order.
 
     Args:
         source: A pandas, Polars, PyArrow or Dask data frame; a dict of columns; or a file,
@@ -95,8 +99,6 @@ class Predictions:
     sheet: str | None = None
     encoding: str | None = None
     _options: ColumnSpec = field(init=False)
-    _table: FrameTable | None = field(init=False, default=None)
-    """The columns, already checked, if they are in memory."""
 
     def __post_init__(self) -> None:
         self._check_options()
@@ -110,20 +112,45 @@ class Predictions:
             multilabel=self.multilabel,
         )
         object.__setattr__(self, "_options", options)
-        if not (is_path(self.source) or is_dask(self.source)):
-            select_roles(self, table := FrameTable(self.source), 0, options)
-            if is_name(self.id):
-                table.require(self.id, "id")
-            # What flattened scores hold depends on the truth, which a truth file has yet to give.
-            if not (table.is_dask or (self.flatten and self.truth_file is not None)):
-                table.check()
-                object.__setattr__(self, "_table", table)
+        self._table  # noqa: B018 - values in memory are checked at once
+
+    @cached_property
+    def _table(self) -> FrameTable | None:
+        """The columns, already checked, if they are in memory."""
+        if is_path(self.source) or is_dask(self.source):
+            return None
+        if isinstance(self.truth, Stacked):
+            roles = {k: v.whole() for k, v in self._given().items() if isinstance(v, Stacked)}
+            return replace(self, **cast(Any, roles))._table
+        select_roles(self, table := FrameTable(self.source), 0, self._options)
+        if is_name(self.id):
+            table.require(self.id, "id")
+        # What flattened scores hold depends on the truth, which a truth file has yet to give.
+        if table.is_dask or (self.flatten and self.truth_file is not None):
+            return None
+        table.check()
+        return table
+
+    def __add__(self, other: Self) -> Self:
+        return self._with(other) if isinstance(other, Predictions) else NotImplemented
+
+    def __radd__(self, other: int) -> Self:
+        return self._with() if other == 0 else NotImplemented
+
+    def _with(self, *others: Self) -> Self:
+        total = copy.copy(self)
+        batches = [each._given() | {"classes": each._options.classes} for each in (self, *others)]
+        vars(total).update(stacked(batches))
+        vars(total).pop("_table", None)
+        return total
+
+    def _given(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.init}
 
     def __repr__(self) -> str:
-        given = {f.name: getattr(self, f.name) for f in fields(self) if f.init}
         shown = [
             _brief(value) if name == "source" else f"{name}={_brief(value)}"
-            for name, value in given.items()
+            for name, value in self._given().items()
             if value is not None and not (name in ("drop_missing", "flatten") and not value)
         ]
         return f"Predictions({', '.join(shown)})"

@@ -1,8 +1,8 @@
 """The summary of rows with predicted labels."""
 
-import copy
 import dataclasses
 from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -23,11 +23,12 @@ from cutline.inputs.classes import (
     two_classes,
     unknown_positive,
 )
-from cutline.inputs.labels import in_order, plain_label
+from cutline.inputs.labels import Labels, encode, in_order, plain_label
 from cutline.inputs.summarised import summarised, trimmed_labels
 from cutline.summaries.crosstab import Crosstab
 from cutline.summaries.pile import Pile
-from cutline.types import Array, Label
+from cutline.summaries.short_batches import Unreduced, class_numbers, merged
+from cutline.types import Array, Floats, Label
 
 MAX_DENSE_CLASSES = 20_000
 
@@ -55,17 +56,18 @@ class Confusion:
         ignore: Any = None,
         flatten: bool = False,
     ) -> None:
-        given = {"truth": truth, "predicted": predicted, "weight": weight}
-        true, said, weights = summarised(given, trimmed_labels, ignore, flatten)
-        truths, predictions = true.present(), said.present()
-        check_comparable(truths, predictions, "predicted")
-
-        labels = tuple(in_order({*truths, *predictions}))
-        check_class_count(len(labels), "truth or predicted")
-        code_of = {label: code for code, label in enumerate(labels)}
-        codes = [true.recode(code_of), said.recode(code_of)]
-        table = Crosstab.of(codes, [max(len(labels), 1)] * 2, weights)
-        self._hold(labels, table, plain_label(positive), len(true.codes))
+        if (
+            weight is ignore is None
+            and not flatten
+            and (truths := class_numbers(truth)) is not None
+            and (answers := class_numbers(predicted)) is not None
+            and len(truths) == len(answers)
+        ):
+            self._hold(Unreduced(truths, answers), plain_label(positive), len(truths))
+        else:
+            given = {"truth": truth, "predicted": predicted, "weight": weight}
+            true, said, weights = summarised(given, trimmed_labels, ignore, flatten)
+            self._hold(_counted(true, said, weights), plain_label(positive), len(true.codes))
 
     @classmethod
     def from_matrix(cls, matrix: Any, labels: Any = None, *, positive: Label | None = None) -> Self:
@@ -104,22 +106,23 @@ class Confusion:
     ) -> Self:
         confusion = cls.__new__(cls)
         # Merging puts the labels in order, as those of every confusion are.
-        confusion._hold(*_merge([_Labelled(labels, table)]), positive, rows)
+        confusion._hold(_merge([_Labelled(labels, table)]), positive, rows)
         return confusion
 
-    def _hold(
-        self, labels: tuple[Label, ...], table: Crosstab, positive: Label | None, rows: int
-    ) -> None:
-        self._pile = Pile([_Labelled(labels, table)], _size, _merge)
+    def _hold(self, part: _Labelled | Unreduced, positive: Label | None, rows: int) -> None:
+        self._pile = Pile([part], _size, _merge_parts)
         self.positive, self.rows = positive, rows
+
+    @cached_property
+    def _whole(self) -> _Labelled:
+        return _reduced(self._pile.whole())
 
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Confusion):
             return NotImplemented
-        total = copy.copy(self)
+        total = object.__new__(type(self))
         total.positive = agreed_positive([self.positive, other.positive], "parts")
-        total.rows += other.rows
-        total._pile = self._pile + other._pile
+        total.rows, total._pile = self.rows + other.rows, self._pile + other._pile
         return total
 
     def __radd__(self, other: int) -> Self:
@@ -137,11 +140,11 @@ class Confusion:
     @property
     def labels(self) -> tuple[Label, ...]:
         """The classes, in the order of the matrix."""
-        return self._pile.whole().labels
+        return self._whole.labels
 
     @property
     def table(self) -> Crosstab:
-        return self._pile.whole().table
+        return self._whole.table
 
     @property
     def matrix(self) -> Array:
@@ -152,7 +155,7 @@ class Confusion:
 
     def cells(self) -> dict[tuple[Label, Label], float]:
         """The count of each (true, predicted) pair that occurs."""
-        labels, table = self._pile.whole()
+        labels, table = self._whole
         found = zip(*(axis.tolist() for axis in (*table.index, table.weight)), strict=True)
         return {(labels[true], labels[said]): count for true, said, count in found if count}
 
@@ -165,7 +168,7 @@ class Confusion:
 
     def binary(self, positive: Label | None = None) -> tuple[Sides, Crosstab]:
         """The two sides, and the 2 x 2 table. `positive` is for where none was named."""
-        labels, table = self._pile.whole()
+        labels, table = self._whole
         positive = positive if self.positive is None else self.positive
         if positive is None or two_classes(labels) is not None:
             sides = binary_sides(labels, positive, "The confusion matrix")
@@ -177,8 +180,24 @@ class Confusion:
         return sides, Crosstab.merged([_recoded(table, side_of, 2)])
 
 
-def _size(part: _Labelled) -> int:
-    return len(part.table.rows)
+def _counted(true: Labels, said: Labels, weights: Floats | None = None) -> _Labelled:
+    truths, predictions = true.present(), said.present()
+    check_comparable(truths, predictions, "predicted")
+    labels = tuple(in_order({*truths, *predictions}))
+    check_class_count(len(labels), "truth or predicted")
+    code_of = {label: code for code, label in enumerate(labels)}
+    codes = [true.recode(code_of), said.recode(code_of)]
+    return _Labelled(labels, Crosstab.of(codes, [max(len(labels), 1)] * 2, weights))
+
+
+def _size(part: _Labelled | Unreduced) -> int:
+    return len(part.truth if isinstance(part, Unreduced) else part.table.rows)
+
+
+def _reduced(part: _Labelled | Unreduced) -> _Labelled:
+    if isinstance(part, Unreduced):
+        return _counted(encode(part.truth, "truth"), encode(part.output, "predicted"))
+    return part
 
 
 def _merge(parts: Sequence[_Labelled]) -> _Labelled:
@@ -197,6 +216,9 @@ def _merge(parts: Sequence[_Labelled]) -> _Labelled:
         for part in parts
     ]
     return _Labelled(labels, Crosstab.merged(tables))
+
+
+_merge_parts = partial(merged, _reduced, _merge)
 
 
 def _recoded(table: Crosstab, new_codes: Array, classes: int) -> Crosstab:

@@ -1,6 +1,7 @@
 """The summary of scored rows."""
 
-import copy
+from functools import cache, cached_property, partial
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from cutline.summaries.isotonic import isotonic_fit, rates
 from cutline.summaries.parts import Columns
 from cutline.summaries.pile import Pile
 from cutline.summaries.ranking import Piece, Ranking
+from cutline.summaries.short_batches import Unreduced, class_numbers, merged, short_numbers
 from cutline.summaries.tally import Tally
 from cutline.summaries.thresholds import checked_threshold, flags, to_bfloat16
 from cutline.types import Array, Label
@@ -33,8 +35,6 @@ class Curve:
     be independent.
     """
 
-    is_bfloat16 = False
-
     def __init__(
         self,
         *,
@@ -45,23 +45,42 @@ class Curve:
         ignore: Any = None,
         flatten: bool = False,
     ) -> None:
-        given = {"truth": truth, "score": score, "weight": weight}
-        labels, scores, weights = summarised(given, checked_scores, ignore, flatten)
         self.is_bfloat16 = is_bfloat16(score)
-        self.sides = binary_sides(labels.present(), positive, "truth", partial=True)
-        is_positive = labels.among(self.sides.positives)
-        self.rows = len(scores)
-        self.positive_rows = int(np.count_nonzero(is_positive))
-        self._pile = Pile([Tally.of(is_positive, scores, weights)], _size, _merge)
+        part: Tally | Unreduced
+        if (
+            positive is weight is ignore is None
+            and not flatten
+            and (marks := class_numbers(truth, 2)) is not None
+            and (scores := short_numbers(score)) is not None
+            and len(marks) == len(scores)
+            and scores.dtype.kind != "b"
+        ):
+            part = Unreduced(marks.astype(np.bool), scores)
+            self.rows, self.positive_rows = len(marks), int(np.count_nonzero(part.truth))
+            found = self.positive_rows < self.rows, self.positive_rows > 0
+            self.sides = _plain_sides(*found, marks.dtype.kind == "b")
+        else:
+            if getattr(score, "ndim", 1) == 2 and score.shape[1] > 1 and not flatten:
+                raise InputError(
+                    f"score has the shape {tuple(score.shape)}, but a Curve takes one score a row. "
+                    "For a score per class, add up Predictions(truth=..., score=...) instead."
+                )
+            given = {"truth": truth, "score": score, "weight": weight}
+            labels, scores, weights = summarised(given, checked_scores, ignore, flatten)
+            self.sides = binary_sides(labels.present(), positive, "truth", partial=True)
+            is_positive = labels.among(self.sides.positives)
+            self.rows, self.positive_rows = len(scores), int(np.count_nonzero(is_positive))
+            part = Tally.of(is_positive, scores, weights)
+        self._pile = Pile([part], _size, _merge_parts)
 
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Curve):
             return NotImplemented
-        total = copy.copy(self)
+        total = object.__new__(type(self))
         total.sides = _joined_sides(self.sides, other.sides)
-        total.is_bfloat16 |= other.is_bfloat16
-        total.rows += other.rows
-        total.positive_rows += other.positive_rows
+        total.is_bfloat16 = self.is_bfloat16 or other.is_bfloat16
+        total.rows = self.rows + other.rows
+        total.positive_rows = self.positive_rows + other.positive_rows
         total._pile = self._pile + other._pile
         return total
 
@@ -78,9 +97,9 @@ class Curve:
         scores = len(self.tally.score)
         return f"<Curve of {self.rows:,} rows, {scores:,} scores, positive={self.positive!r}>"
 
-    @property
+    @cached_property
     def tally(self) -> Tally:
-        return self._pile.whole()
+        return _reduced(self._pile.whole())
 
     @property
     def positive(self) -> Label:
@@ -153,13 +172,26 @@ def threshold_table(piece: Piece) -> Columns:
     return {"threshold": piece.tally.score[occupied], **counts._asdict(), **metrics}
 
 
-def _size(tally: Tally) -> int:
-    return len(tally.score)
+def _size(part: Tally | Unreduced) -> int:
+    return len(part[0])
+
+
+def _reduced(part: Tally | Unreduced) -> Tally:
+    return Tally.of(*part) if isinstance(part, Unreduced) else part
 
 
 def _merge(tallies: Any) -> Tally:
     # An empty batch must not change the type of the scores.
     return Tally.merged([tally for tally in tallies if len(tally.score)] or tallies[:1])
+
+
+_merge_parts = partial(merged, _reduced, _merge)
+
+
+@cache
+def _plain_sides(has_negative: bool, has_positive: bool, as_booleans: bool) -> Sides:
+    labels = compress((False, True) if as_booleans else (0, 1), (has_negative, has_positive))
+    return binary_sides([*labels], None, "truth", partial=True)
 
 
 def _joined_sides(first: Sides, second: Sides) -> Sides:

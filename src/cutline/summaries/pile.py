@@ -1,6 +1,7 @@
 """Sums that put off merging, so that adding many small batches takes time in step with the rows."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -9,7 +10,7 @@ _MOST_PENDING = 64
 
 
 class Pile(Generic[T]):
-    """Parts that stand for their merged whole."""
+    """Parts, in order, that stand for their merged whole."""
 
     def __init__(
         self, parts: Sequence[T], size: Callable[[T], int], merge: Callable[[Sequence[T]], T]
@@ -29,10 +30,11 @@ class Pile(Generic[T]):
 
     def _with_small_ones_merged(self, parts: Sequence[T]) -> tuple[T, ...]:
         """Leave alone each part that outweighs all the smaller ones: rows are seldom re-merged."""
-        parts = sorted(parts, key=self._size, reverse=True)
-        rest = sum(map(self._size, parts))
-        kept = 0
-        while 2 * (size := self._size(parts[kept])) > rest and kept < len(parts) - 1:
-            rest -= size
-            kept += 1
-        return (*parts[:kept], self._merge(parts[kept:]))
+        sizes = sorted(map(self._size, parts))
+        while len(sizes) > 1 and 2 * sizes[-1] > sum(sizes):
+            sizes.pop()
+        kept: list[T] = []
+        for is_small, run in groupby(parts, lambda part: self._size(part) <= sizes[-1]):
+            alike = [*run]
+            kept += [self._merge(alike)] if is_small else alike
+        return tuple(kept)
