@@ -198,9 +198,21 @@ def test_a_band_holds_the_exact_intervals_at_a_threshold():
 
 def test_bands_that_cannot_be_had_are_refused():
     truth, chance = calibrated(100)
-    for declared, kind in ({"unit": np.arange(100) // 2}, "pr"), ({}, "gain"):
+    rows = Predictions(truth=truth, score=chance)
+    for confidence, kind in (None, "pr"), (0.95, "gain"):
         with pytest.raises(InputError, match="bands"):
-            drawn(evaluate(Predictions(truth=truth, score=chance, **declared)), kind, bands=True)
+            drawn(evaluate(rows, confidence=confidence), kind, bands=True)
+
+
+def test_copies_of_a_row_in_its_unit_do_not_narrow_a_band():
+    truth, chance = calibrated(100)
+    columns = {"truth": truth, "score": chance, "unit": np.arange(100)}
+    once, thrice = (
+        drawn(evaluate(Predictions({x: np.tile(y, n) for x, y in columns.items()}, unit="unit")),
+              "pr", bands=True).collections[-1].get_paths()[0].vertices
+        for n in (1, 3)
+    )  # fmt: skip
+    assert thrice == pytest.approx(once)
 
 
 def test_a_curve_of_other_scores_has_no_miscalibration():

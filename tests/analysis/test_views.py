@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 import cutline
 from cutline import InputError, Predictions, choose, compare, evaluate
+from cutline.render.document import Table
 from tests.examples import scored_rows
 
 TRUTH, SCORE = scored_rows(300)
@@ -119,6 +120,22 @@ def test_a_failed_gate_stands_out():
     assert 'class="failing"' in result._repr_html_()
     assert "| **fail** |" in result.to_markdown()
     assert "Fail" in legend_of(result, "slices")
+
+
+def test_a_gate_leads_with_the_candidate_and_the_slice_that_fail():
+    site = np.r_[np.zeros(3000, int), np.arange(177) // 3 + 1]
+    broken = {"good": site < 0, "bad": (np.arange(3177) % 3 == 0) & (site > 0)}
+    broken["bad"][:400] = True
+    models = [
+        Predictions(truth=site >= 0, predicted=~wrong, name=f"experiments/fraud/{name}/scores.csv")
+        for name, wrong in ({"old": site < 0} | broken).items()
+    ]
+    document = compare(*models, by={"site": site}, metric="recall", max_drop=0.02).document()
+    assert document.headline.startswith("The gate fails: with bad, recall dropped")
+    _, overall, slices, *_ = (block for block in document.blocks if isinstance(block, Table))
+    assert overall.title == "bad against old"
+    assert [row[-1] for row in slices.rows[:2]] == ["fail", "inconclusive"]
+    assert (slices.rows[0][0], len(slices.rows) + len(slices.more.rows)) == ("0", 60)
 
 
 def test_weights_are_named_in_a_budget():

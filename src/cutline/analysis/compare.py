@@ -13,9 +13,7 @@ from cutline.analysis.job import Job
 from cutline.analysis.judge import Judge
 from cutline.analysis.options import Options, metric_names
 from cutline.analysis.results.comparison import Comparison
-from cutline.analysis.results.report import Report
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.standings import standings
 from cutline.analysis.subjects import Running, open_data
 from cutline.errors import InputError
@@ -83,7 +81,7 @@ def compare(
             )
         jobs = [Job(data, decision, options) for decision in decisions]
         judge = Judge(jobs[0], len(candidates), None if max_drop is None else float(max_drop))
-        first, others = Report(findings_of(jobs[0])), tuple(map(judge.candidate, jobs[1:]))
+        first, others = judge.baseline_report, tuple(map(judge.candidate, jobs[1:]))
         cards = [first.card, *(each.report.card for each in others)]
         return Comparison(first, others, standings(jobs, cards))
 

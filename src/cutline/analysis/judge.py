@@ -1,15 +1,18 @@
 """Each candidate against the baseline, with the risk spread over all that is looked at."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cutline.analysis.data import Answers
 from cutline.analysis.job import Job
-from cutline.analysis.results.contrast import FAILURES, Candidate, Contrasts, Gate, Objection
+from cutline.analysis.results import contrast
+from cutline.analysis.results.contrast import Candidate, Cause, Contrasts, Gate, Objection
 from cutline.analysis.results.report import Report
 from cutline.analysis.sections.registry import findings_of
+from cutline.analysis.sections.sweep import CurveSection
 from cutline.analysis.slice_map import worst_first
 from cutline.analysis.standings import curve_relation
 from cutline.errors import InputError
@@ -24,6 +27,7 @@ class Judge:
         assert baseline.options.risk is not None
         self._baseline, self._data, self._metrics = baseline, baseline.data, baseline.options.named
         self._risk, self._candidates, self._max_drop = baseline.options.risk, candidates, max_drop
+        self.baseline_report = Report(findings_of(baseline))
         places = 1 + sum(map(len, self._data.layout.slices.values()))
         self._looks = candidates * places * len(self._metrics)
 
@@ -37,22 +41,24 @@ class Judge:
             answers = self._data.answers([self._baseline.decision, job.decision], by)
             if gate is not None:
                 stuck = _gives_one_answer(answers)
-                causes = {x: self._causes(paired, x, stuck, by, gate) for x in self._metrics}
-                objections = (
-                    Objection(report.card.name, name, (by, by and names[by][group]), each[group])
-                    for name, each in causes.items()
-                    for group in np.flatnonzero(each).tolist()
-                )
+                statuses, objections = np.full(len(stuck), "pass", object), []
+                for name in self._metrics:
+                    for group, cause in self._causes(paired, name, stuck, by, gate):
+                        place = by, by and names[by][group]
+                        objections.append(Objection(report.card.name, name, place, cause))
+                        statuses[group] = "fail" if statuses[group] == "fail" else cause.status
                 gate = gate._replace(objections=(*gate.objections, *objections))
-                statuses = _statuses(np.array([*causes.values()]))
             fields = {name: self._fields(each) for name, each in paired.items()}
             contrasts[by] = Contrasts(answers.map(_changes).total(), fields, statuses)
             if by is not None:
                 main = paired[self._metrics[0]]
-                columns[by] = worst_first(names[by], main.value, main.metric), contrasts[by]
-        return Candidate(
-            report, contrasts[None].at(0), columns, curve_relation(self._baseline, job), gate
-        )
+                groups = worst_first(names[by], main.value, main.metric)
+                if statuses is not None:
+                    groups = {x: at for x, at in groups.items() if statuses[at] == "fail"} | groups
+                columns[by] = groups, contrasts[by]
+        old, new = (each.findings.get(CurveSection) for each in (self.baseline_report, report))
+        curves = partial(curve_relation, old, new) if old and new else None
+        return Candidate(report, contrasts[None].at(0), columns, curves, gate)
 
     def _fields(self, paired: Paired) -> list[Floats]:
         """Those of a `Difference`."""
@@ -65,8 +71,8 @@ class Judge:
 
     def _causes(
         self, every: Mapping[str, Paired], name: str, stuck: Bools, by: str | None, gate: Gate
-    ) -> Array:
-        """Why each group does not pass, or "" where it does.
+    ) -> list[tuple[int, Cause]]:
+        """The groups that do not pass, and why.
 
         A failure must stand out among all the looks. A pass need not, as each must earn its own.
         """
@@ -84,19 +90,18 @@ class Judge:
         vanished = had & ~has & ((by is None) | (0.5 ** paired.sizes[0] < level))
         balanced = every.get("balanced_accuracy") or every["macro_f1"]
         collapsed = stuck & (vanished | balanced.shows_a_drop(0, level))
-        causes: list[tuple[Any, str]] = [
-            (gate.identical, ""),
-            (collapsed & (paired.metric.needs == "answers"), "collapsed"),
-            (vanished & (not paired.metric.may_be_infinite), "vanished"),
-            (paired.shows_a_drop(gate.max_drop, level), "dropped"),
-            (has & ~had, "no baseline"),
-            (~has, "undefined"),
-            (paired.rules_out_a_drop(gate.max_drop, self._risk), ""),
+        tests: list[tuple[Any, Cause | None]] = [
+            (gate.identical, None),
+            (collapsed & (paired.metric.needs == "answers"), contrast.COLLAPSED),
+            (vanished & (not paired.metric.may_be_infinite), contrast.VANISHED),
+            (paired.shows_a_drop(gate.max_drop, level), contrast.DROPPED),
+            (has & ~had, contrast.NO_BASELINE),
+            (~has, contrast.UNDEFINED),
+            (paired.rules_out_a_drop(gate.max_drop, self._risk), None),
+            (True, contrast.TOO_FEW),
         ]
-        found = np.full(len(had), "too few", object)
-        for where, cause in reversed(causes):
-            found[where] = cause
-        return found
+        first = np.argmax(np.broadcast_arrays(*(where for where, _ in tests)), axis=0).tolist()
+        return [(group, cause) for group, test in enumerate(first) if (cause := tests[test][1])]
 
     def _is_identical(self, job: Job) -> bool:
         """Equal scores show the same model. Equal labels, or scores of two values, may be luck."""
@@ -123,12 +128,6 @@ def _gives_one_answer(answers: Parts[Answers]) -> Bools:
 
     rows, sums, squares = answers.map(moments).total()
     return np.asarray(np.isclose(rows * squares, sums**2, rtol=1e-12, atol=0).all(axis=0))
-
-
-def _statuses(causes: Array) -> Array:
-    """Each group's, from its causes under every metric."""
-    failed = np.isin(causes, FAILURES).any(axis=0)
-    return np.select([failed, (causes != "").any(axis=0)], ["fail", "inconclusive"], "pass")
 
 
 def _changes(part: Answers) -> Array:

@@ -1,18 +1,17 @@
 """Which of several models is best, and how two PR curves lie, as far as the rows can tell."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from cutline.analysis.job import Job
 from cutline.analysis.results.contrast import Curves, Standing
 from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.sections.sweep import CurveSection
+from cutline.summaries.ranking import Ranking
 from cutline.summaries.search import precision_envelope
 from cutline.types import Floats
-from cutline.uncertainty.distributions import normal_above
-
-_RECALLS = np.arange(0, 1001) / 1000
+from cutline.uncertainty.bands import GRID
 
 
 def standings(jobs: Sequence[Job], cards: Sequence[Scorecard]) -> tuple[Standing, ...]:
@@ -36,14 +35,9 @@ def standings(jobs: Sequence[Job], cards: Sequence[Scorecard]) -> tuple[Standing
     return tuple(Standing(cards[model].name, found[model], is_tied(model)) for model in order)
 
 
-def curve_relation(baseline: Job, candidate: Job) -> Curves | None:
+def curve_relation(baseline: CurveSection, candidate: CurveSection) -> Curves:
     """By the best precision at each thousandth of recall, where the two bands do not overlap."""
-    if not all("ranking" in job.families(None) for job in (baseline, candidate)):
-        return None
-    old, new = (
-        job.data.once(("band", job.decision.model), partial(_band, job))
-        for job in (baseline, candidate)
-    )
+    old, new = _best_precision(baseline), _best_precision(candidate)
     side = (new[0] > old[2]) * 1 - (old[0] > new[2])
     if not len(sure := np.flatnonzero(side)):
         return Curves(None, ())
@@ -51,20 +45,14 @@ def curve_relation(baseline: Job, candidate: Job) -> Curves | None:
     for turn in np.flatnonzero(np.diff(side[sure])):
         between = slice(sure[turn], sure[turn + 1])
         still_ahead = (new[1] - old[1])[between] * side[sure[turn]] > 0
-        crossings.append(float(_RECALLS[between][still_ahead][-1]))
+        crossings.append(float(GRID[between][still_ahead][-1]))
     return Curves("candidate" if side[sure[0]] > 0 else "baseline", tuple(crossings))
 
 
-def _band(job: Job) -> Floats:
-    """The curve between two others, moved in both recall and precision by their own noise."""
-    assert job.options.risk is not None
-    z, positives = normal_above(job.options.risk), job.family("ranking", None).sizes[0, 0]
-    precision = precision_envelope(job.data.ranking(job.decision.model), _RECALLS)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        across = z * np.sqrt(_RECALLS * (1 - _RECALLS) / positives) + 1 / positives
-        flagged = np.maximum(_RECALLS * positives / precision, 1)
-        up = z * np.sqrt(precision * (1 - precision) / flagged) + 1 / flagged
-    low, high = (
-        np.interp(_RECALLS + way * across, _RECALLS, precision) - way * up for way in (1, -1)
-    )
-    return np.array([low, precision, high])
+def _best_precision(curve: CurveSection) -> Floats:
+    """With at least each recall: the band's lower edge, the curve, and the upper edge."""
+    assert curve.outline is not None
+    assert curve.card.options.risk is not None
+    _, *edges = curve.band(curve.card.options.risk, "recall", "precision")
+    low, high = (np.fmax.accumulate(edge[::-1])[::-1] for edge in edges)
+    return np.array([low, precision_envelope(Ranking.of(curve.outline.tally), GRID), high])

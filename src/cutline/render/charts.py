@@ -52,8 +52,8 @@ class Sweep:
     knee: Point | None = None
     average_precision_interval: tuple[float, float] = (nan, nan)
     roc_auc_interval: tuple[float, float] = (nan, nan)
-    limits: Callable[[str], tuple[Array, Array]] | None = None
-    """A count metric's interval at every stop, where that can be had."""
+    band: Callable[[str, str], Band] | None = None
+    """From the names of the metrics across and up. None without a level of confidence."""
 
     def counts(self) -> Counts:
         return Counts.from_running(self.tp, self.fp)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from cutline.analysis.estimate import Difference
 from cutline.analysis.results.comparison_text import GATE_TONES, comparison_document, verdict_on
@@ -18,6 +18,9 @@ from cutline.inputs.classes import listed
 from cutline.render.charts import Chart, DotChart, Guide
 from cutline.render.document import Document
 from cutline.render.page import Slider
+from cutline.render.rewriting import by_what_differs, rewritten
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +89,8 @@ class Comparison(Result):
         return " ".join(verdict_on(self.baseline.card, each) for each in self.candidates)
 
     def document(self) -> Document:
-        return comparison_document(self.baseline, self.candidates, self.ranking, self.gate)
+        whole = comparison_document(self.baseline, self.candidates, self.ranking, self.gate)
+        return replace(self._with_brief_names(whole), title=whole.title)
 
     def _tree(self) -> dict[str, Any]:
         each, card, gate = [one.tree() for one in self.candidates], self.baseline.card, self.gate
@@ -114,7 +118,7 @@ class Comparison(Result):
         for index, candidate in enumerate(self.candidates):
             suffix = f":{candidate.name}" if index else ""
             found |= {kind + suffix: chart for kind, chart in self._changes(candidate)}
-        return found
+        return {kind: self._with_brief_names(chart) for kind, chart in found.items()}
 
     def _changes(self, candidate: Candidate) -> Iterator[tuple[str, Chart]]:
         card, gate, limit = self.baseline.card, candidate.gate, None
@@ -135,7 +139,12 @@ class Comparison(Result):
         return [report.findings for report in self._reports()]
 
     def _sliders(self, commands: Iterator[str]) -> list[Slider]:
-        return [one for each in self._reports() for one in each._sliders(commands, each.card.name)]
+        names = self._with_brief_names([each.card.name for each in self._reports()])
+        named = zip(self._reports(), names, strict=True)
+        return [one for each, name in named for one in each._sliders(commands, name)]
+
+    def _with_brief_names(self, shown: T) -> T:
+        return rewritten(shown, by_what_differs([each.card.name for each in self._reports()]))
 
     def _inputs(self) -> Sequence[Path]:
         return self.baseline._inputs()

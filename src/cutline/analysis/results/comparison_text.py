@@ -1,11 +1,10 @@
 """How a `Comparison` reads."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 
 from cutline.analysis import wording
 from cutline.analysis.estimate import Difference
-from cutline.analysis.results.contrast import Candidate, Contrast, Gate, Standing
+from cutline.analysis.results.contrast import Candidate, Cause, Gate, Standing
 from cutline.analysis.results.report import Report
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.sweep import CurveSection
@@ -24,14 +23,6 @@ GATE_TONES: dict[Status | None, Tone] = {
 _ORIGINS = {"default": " by default", "best_f1": " (its best F1 here, which flatters it)"}
 _IN_DETAIL = 2
 """With more candidates, only those that fail a gate get tables of their own."""
-_CAUSES = {
-    "dropped": "{drop} {places}",
-    "collapsed": "the candidate has collapsed, and gives every row the same answer {places}",
-    "vanished": "{title} is undefined for the candidate alone {places}, where {why}",
-    "no baseline": "{title} is undefined for the baseline {places}, where {why}",
-    "too few": "there are too few rows to tell whether {drop} {places}",
-    "undefined": "{title} is undefined {places}, where {why}",
-}
 
 
 def comparison_document(
@@ -50,9 +41,14 @@ def comparison_document(
     if cuts and (len(candidates) <= _IN_DETAIL or card.main_metric.needs == "answers"):
         blocks.append(f"{cuts}.")
     failing = [each for each in candidates if each.gate is not None and each.gate.failed]
-    for candidate in candidates if len(candidates) <= _IN_DETAIL else failing[:_IN_DETAIL]:
-        blocks += [_differences(card, candidate), " ".join(_changes(card, candidate))]
-        blocks += [_slices(card, *column) for column in candidate.slices.items()]
+    others = sorted(
+        (each for each in candidates if each not in failing), key=lambda x: bool(x.gate)
+    )
+    for candidate in [*failing, *others] if len(candidates) <= _IN_DETAIL else failing[:_IN_DETAIL]:
+        tables = [_differences(card, candidate)]
+        tables += [_slices(card, candidate, column, several) for column in candidate.slices]
+        tables.sort(key=lambda each: not each.failing)
+        blocks += [tables[0], " ".join(_changes(card, candidate)), *tables[1:]]
     blocks += wording.columns_used(card.layout.models)
     notes = wording.input_notes(card.layout)
     for report in reports:
@@ -174,18 +170,18 @@ def _changes(card: Scorecard, candidate: Candidate) -> Iterator[str]:
         yield f"The PR curves cross {where}; {leader} is ahead before that."
 
 
-def _slices(card: Scorecard, column: str, slices: Mapping[str, Contrast]) -> Table:
-    metric = card.main_metric
-    rows = [
+def _slices(card: Scorecard, candidate: Candidate, column: str, several: bool) -> Table:
+    metric, slices, gate = card.main_metric, candidate.slices[column], candidate.gate
+    rows = (
         [name, f"{part.rows:,}", *_cells(part.differences[metric.name]), part.status or ""]
-        for name, part in islice(slices.items(), wording.SHOWN)
-    ]
+        for name, part in slices.items()
+    )
     header = [column, "Rows", "Baseline", "Candidate", "Change", interval_heading(card)]
-    header.append("Gate" if rows[0][-1] else "")
-    title = f"{metric.title} by {wording.quoted(column)}, worst change first"
-    failing = [index for index, row in enumerate(rows) if row[-1] == "fail"]
-    caption = wording.worst_of(len(slices), "slices")
-    return table(title, header, rows, "lrrrrrl", caption=caption, failing=failing)
+    header.append("" if gate is None else "Gate")
+    failing = range(0 if gate is None else sum(by == column for by, _ in gate.failed))
+    title = f"{metric.title} by {wording.quoted(column)}{f' for {candidate.name}' * several}, "
+    title += "failures and then worst change first" if failing else "worst change first"
+    return table(title, header, rows, "lrrrrrl", failing=failing, of=(len(slices), "slices"))
 
 
 def _gate_headline(card: Scorecard, gate: Gate, several: bool) -> str:
@@ -200,7 +196,7 @@ def _gate_headline(card: Scorecard, gate: Gate, several: bool) -> str:
         where = ", overall and in every slice" if card.layout.slices else ""
         drops = " or that ".join(map(drop, gate.metrics))
         return f"The gate passes: these rows rule out that {drops}{where}."
-    places: dict[tuple[str, str, str], list[str]] = {}
+    places: dict[tuple[str, str, Cause], list[str]] = {}
     for each in [each for each in gate.objections if each.fails] or gate.objections:
         key = each.candidate, each.metric, each.cause
         places.setdefault(key, []).append(wording.place_text(*each.place))
@@ -209,6 +205,6 @@ def _gate_headline(card: Scorecard, gate: Gate, several: bool) -> str:
         metric, whose = card.metric(name), f"with {candidate}, " if several else ""
         defining = card.metric("roc_auc") if metric.family == "ranking" else metric
         words = {"title": in_a_sentence(metric.title), "why": defining.undefined_when}
-        causes.append(whose + _CAUSES[cause].format(drop=drop(name), places=joined(found), **words))
+        causes.append(whose + cause.wording.format(drop=drop(name), places=joined(found), **words))
     outcome = "fails" if gate.failed else "is inconclusive"
     return f"The gate {outcome}: {'; '.join(dict.fromkeys(causes))}."

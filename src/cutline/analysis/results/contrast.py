@@ -1,8 +1,8 @@
 """What a comparison finds for each candidate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cutline.analysis.estimate import Difference, Estimate, named_in, to_dicts
@@ -14,7 +14,22 @@ from cutline.types import Array, Floats, Status
 Place: TypeAlias = tuple[str | None, str | None]
 """A column and one of its slices, or (None, None) for all the rows."""
 
-FAILURES = ("dropped", "collapsed", "vanished")
+
+class Cause(NamedTuple):
+    """Why a gate does not pass somewhere."""
+
+    status: Status
+    wording: str
+
+
+DROPPED = Cause("fail", "{drop} {places}")
+COLLAPSED = Cause(
+    "fail", "the candidate has collapsed, and gives every row the same answer {places}"
+)
+VANISHED = Cause("fail", "{title} is undefined for the candidate alone {places}, where {why}")
+NO_BASELINE = Cause("inconclusive", "{title} is undefined for the baseline {places}, where {why}")
+UNDEFINED = Cause("inconclusive", "{title} is undefined {places}, where {why}")
+TOO_FEW = Cause("inconclusive", "there are too few rows to tell whether {drop} {places}")
 
 
 class Contrast(NamedTuple):
@@ -80,11 +95,11 @@ class Objection(NamedTuple):
     candidate: str
     metric: str
     place: Place
-    cause: Literal["dropped", "collapsed", "vanished", "too few", "undefined", "no baseline"]
+    cause: Cause
 
     @property
     def fails(self) -> bool:
-        return self.cause in FAILURES
+        return self.cause.status == "fail"
 
 
 class Gate(NamedTuple):
@@ -135,12 +150,16 @@ class Candidate:
     report: Report
     overall: Contrast
     columns: Mapping[str, tuple[dict[str, int], Contrasts]]
-    """Each slice's group, worst change first, and the contrasts of all of them."""
-    curves: Curves | None
+    """Each slice's group, failing and then worst change first, and all their contrasts."""
+    relate_curves: Callable[[], Curves] | None
     gate: Gate | None
 
     def __getitem__(self, metric: str) -> Difference:
         return named_in(self.overall.differences, metric, "compare(..., {})")
+
+    @cached_property
+    def curves(self) -> Curves | None:
+        return None if self.relate_curves is None else self.relate_curves()
 
     @property
     def name(self) -> str:

@@ -150,10 +150,10 @@ class Result(ABC):
 def _with_bands(charts: Sequence[Chart]) -> list[Chart]:
     curved = PrecisionRecallChart, RocChart
     sweeps = [sweep for chart in charts if isinstance(chart, curved) for sweep in chart.sweeps]
-    if not sweeps or any(sweep.limits is None for sweep in sweeps):
+    if not sweeps or any(sweep.band is None for sweep in sweeps):
         raise InputError(
             "bands (--bands) is for the 'pr' and 'roc' plots of two classes, with a confidence "
-            "level and without units. Leave it out."
+            "level. Leave it out."
         )
     return [chart._replace(bands=True) if isinstance(chart, curved) else chart for chart in charts]
 

@@ -12,8 +12,9 @@ from cutline.analysis.job import Job
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.section import Section
 from cutline.analysis.wording import counted
-from cutline.formulas.counts import Counts
+from cutline.formulas.counts import Counts, ratio
 from cutline.render.charts import (
+    Band,
     Chart,
     Point,
     PrecisionRecallChart,
@@ -30,6 +31,7 @@ from cutline.summaries.search import knee, threshold_of
 from cutline.summaries.thresholds import threshold_text
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.areas import AREAS
+from cutline.uncertainty.bands import GRID, band
 from cutline.uncertainty.limits import cell_estimates
 from cutline.uncertainty.sampling import Sampling
 
@@ -42,14 +44,20 @@ class CurveSection(Section):
     outline: Outline | None
     """None in a slice."""
     sampling: Sampling
+    design_effect: float = 1.0
+    """How many rows of the rarer class count as one, were a unit's rows all alike."""
 
     @classmethod
     def of(cls, job: Job, card: Scorecard) -> Self | None:
         if "roc_auc" not in card.estimates:
             return None
-        whole = card.by is None
-        outline = job.data.outline(job.decision.model, threshold_in(card)) if whole else None
-        return cls(card, outline, job.data.sampling)
+        data, model, effect = job.data, job.decision.model, 1.0
+        if card.by is not None:
+            return cls(card, None, data.sampling)
+        if data.sampling.has_units:
+            rows = ratio(data.ranking(model).totals ** 2.0, data.ranking(model).squares).min()
+            effect = np.fmax(ratio(rows, job.family("ranking", None).sizes[0, 0]), 1)
+        return cls(card, data.outline(model, threshold_in(card)), data.sampling, float(effect))
 
     @property
     def threshold(self) -> float | None:
@@ -103,8 +111,8 @@ class CurveSection(Section):
         assert self.outline is not None
         metrics, counts, threshold = self.card.metrics, self.card.counts, self.threshold
         sweep, ranking = sweep_of(self.outline, name, metrics), Ranking.of(self.outline.tally)
-        if (tail := self.tail) is not None:
-            sweep = replace(sweep, limits=partial(self._limits, tail, len(sweep.tp)))
+        if (tail := self.card.options.tail) is not None:
+            sweep = replace(sweep, band=partial(self.band, tail))
         if ranking.totals.all() and (corner := knee(ranking)):
             sweep = replace(sweep, knee=Point(threshold_of(ranking, corner), corner.counts))
         if not with_cut or threshold is None or counts is None:
@@ -112,8 +120,13 @@ class CurveSection(Section):
         spans = ((metrics[name].low, metrics[name].high) for name in ("precision", "recall"))
         return replace(sweep, cut=Point(threshold, counts, threshold_text(threshold), *spans))
 
-    def _limits(self, tail: float, stops: int, metric: str) -> tuple[Floats, Floats]:
-        return cell_estimates(self.card.metric(metric), *self.tables(np.arange(stops)), tail).limits
+    def band(self, tail: float, across: str, up: str) -> Band:
+        """Around the curve of one count metric against another."""
+        assert self.outline is not None
+        counts, squares, unseen = self.tables(np.arange(len(self.outline.tally.score)))
+        tables = counts, self.design_effect * squares, self.design_effect * unseen
+        limits = (cell_estimates(self.card.metric(x), *tables, tail).limits for x in (across, up))
+        return Band(GRID, *band(*limits))
 
 
 def sweep_of(

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cutline.formulas.counts import Counts, f1_from, false_positive_rate, precision, recall
-from cutline.render.charts import Band, Point, PrecisionRecallChart, RocChart, Sweep
+from cutline.render.charts import Point, PrecisionRecallChart, RocChart, Sweep
 from cutline.render.plots.lines import draw_band
 from cutline.render.plots.panel import Panel, Track, cut_text, name_text
 from cutline.render.plots.style import COLORS, DASHES, MUTED, Look, ink
@@ -42,15 +42,6 @@ class _Plane:
             return x, y
         # Steps start level with their first point, and straight lines at the origin.
         return np.r_[0, x], np.r_[0 if self.drawstyle == "default" else y[0], y]
-
-    def band(self, sweep: Sweep) -> Band:
-        """All that the two intervals at any threshold reach, since both coordinates are unsure."""
-        assert sweep.limits is not None
-        (left, right), (low, high) = map(sweep.limits, self.metrics)
-        x, step = np.linspace(0, 1, _STOPS_IN_SHADING, retstep=True)
-        covers = (left <= x[:, None] + step / 2) & (right >= x[:, None] - step / 2)
-        low, high = (np.where(covers, end, np.nan) for end in (low, high))
-        return Band(x, np.fmin.reduce(low, axis=1), np.fmax.reduce(high, axis=1))
 
 
 # Steps enclose the average precision, which straight lines would overstate.
@@ -121,7 +112,8 @@ def _draw_curves(panel: Panel, sweeps: Sequence[Sweep], plane: _Plane, *, bands:
     if len(sweeps) > 1 and any(sweep.cut for sweep in named):
         panel.legend[panel.dot([], [], MUTED)] = "At its threshold"
     for sweep, color in zip(named if bands else (), COLORS, strict=False):
-        draw_band(panel, plane.band(sweep), color, "Intervals at each threshold")
+        assert sweep.band is not None
+        draw_band(panel, sweep.band(*plane.metrics), color, "Intervals at each threshold")
     for sweep in others:
         x, y = _thin(*plane.path(sweep), max(_STOPS_IN_GREY_CURVES // len(others), 20))
         grey: Look = {"color": MUTED, "alpha": 0.3, "linewidth": 0.6, "zorder": 1.8}
