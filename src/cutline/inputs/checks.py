@@ -111,7 +111,8 @@ def check_slice_count(count: int, name: str) -> None:
     if count > MAX_SLICES:
         raise InputError(
             f"{name} has more than {MAX_SLICES:,} different values, which is the limit for "
-            "slices. Group its values into fewer, or name another column with by= (--by)."
+            "slices. Cut numbers into bins, as in COLUMN:10, or times into periods, as in "
+            "COLUMN:month, or name another column with by= (--by)."
         )
 
 

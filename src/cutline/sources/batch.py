@@ -8,11 +8,16 @@ import numpy as np
 
 from cutline.inputs.arrays import alike
 from cutline.inputs.labels import Labels
+from cutline.inputs.slice_values import in_one_form
 from cutline.kernels.blocks import blocks
 from cutline.types import Array, Label
 
 OUTPUT_ROLES = ("score", "predicted", "top_score")
 """Each model has its own. All other roles describe the row, so the models share them."""
+
+SLICING_ROLES = ("by", "scan")
+FREE_TEXT = "\0"
+"""Stands for all the values of a scanned column that has too many to keep."""
 
 Form = Literal[
     "labels",
@@ -23,6 +28,7 @@ Form = Literal[
     "amounts",
     "counts",
     "slices",
+    "measures",
     "units",
     "ids",
     "optional_ids",
@@ -81,6 +87,8 @@ class ColumnSpec(NamedTuple):
     flatten: bool = False
     ignore: tuple[Label, ...] | None = None
     multilabel: bool | None = None
+    binning: int | str = "each"
+    """To slice by: a number of bins, a period, "each" value, or as suits it: "auto" or "scan"."""
 
     @property
     def width(self) -> int:
@@ -145,6 +153,7 @@ def _rows_of(column: Column, rows: Array | slice) -> Column:
 
 
 def _joined(columns: Sequence[Any]) -> Column:
+    columns = in_one_form(columns)
     if not isinstance(columns[0], Labels):
         return np.concatenate(alike(columns), axis=-1)
     values = list(dict.fromkeys(value for column in columns for value in column.values))

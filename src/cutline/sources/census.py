@@ -9,12 +9,15 @@ import numpy as np
 
 from cutline.errors import InputError
 from cutline.inputs.arrays import alike
-from cutline.inputs.checks import Locate, check_slice_count
+from cutline.inputs.checks import MAX_SLICES, Locate, check_slice_count
 from cutline.inputs.classes import check_class_count
 from cutline.inputs.labels import Labels
+from cutline.inputs.slice_values import continuous
 from cutline.sources.batch import (
     COUNT,
+    FREE_TEXT,
     OUTPUT_ROLES,
+    SLICING_ROLES,
     TRUTH,
     UNIT,
     WEIGHT,
@@ -50,6 +53,8 @@ class Census:
         """For each label of a multilabel truth that has gaps, how many lines lack it."""
         self.labels: dict[Field, Totals] = {}
         """The rows of each label or slice that occurs. For `WEIGHT`, each truth's weight."""
+        self.measured: dict[Field, set[np.dtype[Any]]] = {}
+        """The types of the numbers or times to slice by that are too many to keep in `labels`."""
         self.units: Collection[Label] = ()
         """Those that occur. One batch's stay a list, since hashing millions takes a while."""
         self.ranges: dict[Field, Array] = {}
@@ -71,6 +76,8 @@ class Census:
                 self.units = column.present()
             elif isinstance(column, Labels):
                 self.labels[field] = _totals(column, self.plan.spec(field).form == "tags")
+            elif field.role in SLICING_ROLES:
+                self.measured[field] = {column.dtype}
             elif field.role in ("score", "top_score", "weight") and column.size:
                 self.ranges[field] = _ends(column)
         truth, weight = batch.get(TRUTH), batch.get(WEIGHT)
@@ -103,15 +110,30 @@ class Census:
             self.ranges[field] = (
                 ends if known is None else _ends(np.concatenate(alike([known, ends])))
             )
+        for field, types in other.measured.items():
+            self.measured[field] = self.measured.get(field, set()) | types
         for field, totals in other.labels.items():
             self.labels[field] = _added(self.labels.get(field), totals)
             # At once, since a column of ids named by mistake would fill the memory.
             spec = self.plan.spec(TRUTH if field == WEIGHT else field)
             if spec.form == "slices":
-                check_slice_count(len(self.labels[field]), spec.title)
+                self._limit_slices(field)
             elif spec.form in ("labels", "tags"):
                 check_class_count(len(self.labels[field]), spec.title)
         return self
+
+    def _limit_slices(self, field: Field) -> None:
+        names, spec = self.labels[field], self.plan.spec(field)
+        if len(names) <= MAX_SLICES:
+            return
+        wholes = spec.binning == "scan" or field in self.measured
+        if spec.binning != "each" and (found := continuous([*names], wholes=wholes)) is not None:
+            self.measured[field] = self.measured.get(field, set()) | {found.dtype}
+            self.labels[field] = {}
+        elif spec.binning == "scan":
+            self.labels[field] = {FREE_TEXT: 0}
+        else:
+            check_slice_count(len(names), spec.title)
 
     def __add__(self, other: Self) -> Self:
         return type(self)(self.plan).__iadd__(self).__iadd__(other)

@@ -18,6 +18,7 @@ from cutline.inputs.labels import Labels
 from cutline.inputs.logits import log_odds
 from cutline.inputs.values import texts_among
 from cutline.sources.batch import COUNT, ID, POSITION, TRUTH, UNIT, WEIGHT, Batch, Field
+from cutline.sources.binning import Binning
 from cutline.sources.census import Census
 from cutline.sources.notes import on_outputs, on_rows
 from cutline.sources.rows import Layout, Model, Output, Rows
@@ -31,19 +32,16 @@ _ZERO_DECIMALS = re.compile(r"(-?[0-9]+)\.0+")
 class Codebook:
     """Codes that hold for every batch. Rows that cannot be evaluated are refused here."""
 
-    def __init__(self, census: Census) -> None:
-        plan, labels = census.plan, census.labels
+    def __init__(self, census: Census, batches: Parts[Batch]) -> None:
+        plan = census.plan
         _check_not_empty(census)
         self._classes = classes = TaskFinder(census).class_codes()
         kept = _negatives_kept(census, classes)
         heaviest = float(census.ranges[WEIGHT][1]) if WEIGHT in census.ranges else 1.0
         check_weight_scale(heaviest, "weight")
         check_weight_scale(heaviest / (kept or 1), "weight, once the sampling is allowed for,")
-        self._units, self._slices, slices = _NameCodes(census.units), {}, {}
-        for field in filter(lambda field: field.role == "by", labels):
-            self._slices[field] = _NameCodes(sorted(labels[field], key=_natural_order))
-            names = self._slices[field].names
-            slices[field.name] = [str(name) or _name_for_missing(names) for name in names]
+        self._units, self._sliced = _UnitCodes(census.units), plan.slicings
+        binning = Binning(census, batches)
         self._score_types: dict[int, np.dtype[Any]] = {}
         self.derived: list[int] = []
         """The models whose scores are worked out, from logits or from a top score."""
@@ -54,11 +52,18 @@ class Codebook:
             models=tuple(models),
             rows=census.rows,
             dropped=census.dropped,
-            slices=slices,
+            slicings=binning.slicings,
+            scanned=binning.scanned,
+            skipped=binning.skipped,
             negatives_kept=kept,
             units=len(self._units.names) or None,
             source=plan.source,
-            notes=(*classes.notes, *on_rows(census, slices), *on_outputs(census, classes, models)),
+            notes=(
+                *classes.notes,
+                *on_rows(census),
+                *binning.notes,
+                *on_outputs(census, classes, models),
+            ),
             files=plan.files,
             has_gaps=bool(census.unknown),
             has_other=bool(classes.off_list) and classes.task == "multiclass",
@@ -87,7 +92,14 @@ class Codebook:
             ),
             weight=weight,
             unit=self._units.of(columns[UNIT]).astype(np.int32) if UNIT in columns else None,
-            groups={key.name: codes.of(columns[key]) for key, codes in self._slices.items()},
+            groups={
+                key: self.layout.slicings[key].codes([columns[field] for field in fields])
+                for key, fields in self._sliced.items()
+            },
+            scanned={
+                name: scale.codes(columns[Field("scan", 0, name)])
+                for name, scale in self.layout.scanned.items()
+            },
             amounts={key.name: column for key, column in columns.items() if key.role == "amount"},
             position=columns.get(POSITION),
             id=columns.get(ID),
@@ -185,8 +197,8 @@ def _tag_matrix(tag_sets: Any, code_of: dict[Label, int], classes: int) -> Array
     return np.asarray(table[:-1].take(tag_sets.codes, axis=1))
 
 
-class _NameCodes:
-    """A code for each unit or slice. 1 and 1.0 are one; 007 and 7 are two."""
+class _UnitCodes:
+    """A code for each unit. 1 and 1.0 are one; 007 and 7 are two."""
 
     def __init__(self, values: Collection[Label]) -> None:
         self.names, self._code_of = list(values), dict[Label, int]()
@@ -206,17 +218,6 @@ class _NameCodes:
             return labels.codes
         self._code_of = self._code_of or dict(zip(self.names, range(len(self.names)), strict=True))
         return labels.recode(self._code_of)
-
-
-def _natural_order(value: str) -> tuple[int, float, str]:
-    """Numbers by size, then other text, then the missing value."""
-    if value.removeprefix("-").replace(".", "", 1).isdecimal():
-        return 0, float(value), value
-    return 1 if value else 2, 0, value
-
-
-def _name_for_missing(taken: Collection[Label], name: str = "(missing)") -> str:
-    return _name_for_missing(taken, f"({name})") if name in taken else name
 
 
 def _check_not_empty(census: Census) -> None:

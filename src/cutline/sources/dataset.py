@@ -28,6 +28,7 @@ def open_dataset(
     models: Sequence[Predictions],
     *,
     by: Any = None,
+    scan: Any = None,
     amounts: Mapping[str, Any] | None = None,
     positive: Label | None = None,
     known_truth: object = None,
@@ -44,6 +45,7 @@ def open_dataset(
     Args:
         models: They must describe the same rows.
         by: What to slice by: a column's name, several names, an array, or a mapping of them.
+        scan: Columns to open for a search of slices, or True for all that fill no role.
         amounts: Further numbers for each row, such as costs: column names or arrays.
         positive: The positive class of a saved cut. The models may not name another.
         known_truth: The column that was the truth when that cut was chosen, so is not in doubt.
@@ -56,7 +58,7 @@ def open_dataset(
     """
     limit = limit_in_bytes(memory_limit)
     with Workspace(limit, progress=progress, remote=scheduler is not None) as space:
-        plan, tables = make_plan(models, by, amounts or {}, positive, judged, space)
+        plan, tables = make_plan(models, by, scan, amounts or {}, positive, judged, space)
         space.source = plan.source or space.source
         specs = [spec for table in tables for spec in table.specs.values()]
         if space.remote or any(table.is_dask for table in tables):
@@ -79,7 +81,9 @@ def _read(tables: Sequence[InputTable], plan: Plan, store: Store, identify: bool
     if not (census.rows or census.dropped or census.ignored):
         raise tables[0].no_rows()
     batches = one_hot_as_labels(batches, census, store)
-    book = Codebook(census)
+    if census.lines <= store.capacity:
+        batches = InMemory([concatenate(batches)])
+    book = Codebook(census, batches)
     layout = book.layout
     if layout.task == "multilabel":
         store.row_bytes += bytes_for_labels(len(layout.classes), len(layout.models))

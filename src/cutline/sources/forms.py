@@ -17,9 +17,11 @@ from cutline.inputs.arrays import MISSING_TEXT, alike, as_array, as_column, as_n
 from cutline.inputs.classes import check_class_count, spelling, typed_label
 from cutline.inputs.labels import Labels, encode, plain_label, relabel
 from cutline.inputs.lists import as_list, as_matrix
+from cutline.inputs.slice_values import MANY, checked_times, slice_names, slice_values
 from cutline.inputs.tags import advice_on_tags, split_tags
 from cutline.inputs.values import as_ids, as_names, tidied, tidy
-from cutline.sources.batch import Batch, Column, ColumnSpec, Field, column_length
+from cutline.sources.batch import FREE_TEXT, Batch, Column, ColumnSpec, Field, column_length
+from cutline.sources.slicings import PERIODS
 from cutline.types import Array, ArrayLike, Bools, Label
 
 Specs: TypeAlias = Mapping[Field, ColumnSpec]
@@ -179,12 +181,23 @@ class _Checker(NamedTuple):
         one_each = Labels(np.arange(len(rows)), rows)
         return self._complete(relabel(one_each, list(map(self._tags_in, rows))), filler=())
 
-    def slices(self, cells: ArrayLike) -> Labels:
-        """Text, which is empty where the value is missing."""
-        names = as_names(cells, self.title)
-        if len(names.values) > checks.MAX_SLICES:
-            checks.check_slice_count(len(np.unique(names.codes[names.codes >= 0])), self.title)
-        return relabel(names, list(map(str, names.values)), missing="")
+    def slices(self, cells: ArrayLike) -> Column:
+        binning, wholes = self.spec.binning, self.spec.binning == "scan"
+        if binning in PERIODS:
+            return checked_times(cells, self.title, self.locate)
+        if binning == "each":
+            return slice_names(cells, self.title)
+        # Free text shows in its first rows, and is slow to code.
+        is_long = wholes and not isinstance(cells, Labels) and len(cells) > 4 * MANY
+        for some in [cells[: 2 * MANY], cells] if is_long else [cells]:
+            found = slice_values(some, self.title, wholes=wholes)
+            if wholes and isinstance(found, Labels) and len(found.values) > MANY:
+                rows = len(cells) if is_long else len(found.codes)
+                return Labels(np.zeros(rows, np.int8), [FREE_TEXT])
+        return found
+
+    def measures(self, cells: ArrayLike) -> Array:
+        return as_numbers(cells, self.title)
 
     def units(self, cells: ArrayLike) -> Labels:
         names = as_names(cells, self.title)

@@ -8,11 +8,10 @@ from cutline.inputs.labels import in_order
 from cutline.sources.batch import ID, OUTPUT_ROLES, TRUTH, Field
 from cutline.sources.census import Census
 from cutline.sources.rows import Model
-from cutline.sources.spellings import notes_on_lookalikes
 from cutline.sources.task import ClassCodes
 
 
-def on_rows(census: Census, slices: dict[str, list[str]]) -> Iterator[str]:
+def on_rows(census: Census) -> Iterator[str]:
     plan = census.plan
     yield from plan.notes
     if len(plan.tables) > 1 and plan.source and ID not in plan.specs:
@@ -49,8 +48,6 @@ def on_rows(census: Census, slices: dict[str, list[str]]) -> Iterator[str]:
             f"Left out {census.ignored:,} of {census.rows + census.ignored:,} rows, whose truth is "
             f"{ignored}."
         )
-    for column, names in slices.items():
-        yield from notes_on_lookalikes(names, f"{column} slices", str.casefold)
 
 
 def on_outputs(census: Census, classes: ClassCodes, models: list[Model]) -> Iterator[str]:

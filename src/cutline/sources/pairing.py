@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from cutline.errors import InputError, option
+from cutline.inputs.arrays import alike
 from cutline.inputs.classes import listed, spelling, two_classes, typed_label
 from cutline.inputs.labels import Labels
+from cutline.inputs.slice_values import in_one_form
 from cutline.inputs.values import as_text
 from cutline.sources.batch import (
     COUNT,
@@ -114,6 +116,7 @@ def _differences(first: Any, second: Any, spec: ColumnSpec, other: ColumnSpec) -
             f"The models give the {spec.title} in different forms or for different labels. "
             "Give them the same columns."
         )
+    first, second = in_one_form([first, second])
     if isinstance(first, Labels):
         values = [*first.values, *second.values]
         key, codes = _comparison_key(spec, values), dict[object, int]()
@@ -123,6 +126,9 @@ def _differences(first: Any, second: Any, spec: ColumnSpec, other: ColumnSpec) -
         return np.asarray((first != second[list(map(other_classes.index, classes))]).any(axis=0))
     elif spec.form == "optional_ids":
         first, second = comparable(first, second)
+    elif spec.form in ("slices", "measures"):
+        first, second = alike([first, second])
+        return np.asarray((first != second) > (np.isnan(first) & np.isnan(second)))
     return np.asarray(first != second)
 
 

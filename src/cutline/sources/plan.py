@@ -12,9 +12,10 @@ from cutline.inputs.labels import plain_label
 from cutline.sources.batch import ID, OUTPUT_ROLES, UNIT, ColumnSpec, Field
 from cutline.sources.guessing import guessed_columns
 from cutline.sources.predictions import ROW_ROLES, Predictions, is_path, select_roles
-from cutline.sources.roles import ROLES, column_spec, is_name, possible_columns, several_columns
+from cutline.sources.roles import ROLES, column_spec, is_name, possible_columns
 from cutline.sources.rows import Model
 from cutline.sources.shapes import with_class_axis
+from cutline.sources.slice_terms import select_scanned, select_slicings, tables_with
 from cutline.sources.storage.workspace import Workspace
 from cutline.sources.tables.base import InputTable
 from cutline.sources.tables.frames import FrameTable
@@ -45,6 +46,10 @@ class Plan(NamedTuple):
     positive: Label | None
     has_cut: bool
     """Whether a saved cut vouches for the positive class, which the rows then need not have."""
+    slicings: dict[str, tuple[Field, ...]]
+    """The columns of each, of which there are several if they are crossed."""
+    list_columns: list[str]
+    """Those that were to be scanned, but hold lists."""
     classes: tuple[Label, ...] | None
     prevalence: float | None
     negatives_kept: float | None
@@ -57,6 +62,7 @@ class Plan(NamedTuple):
 def make_plan(
     models: Sequence[Predictions],
     by: Any,
+    scan: Any,
     amounts: Mapping[str, Any],
     of_cut: Label | None,
     judged: Collection[int],
@@ -68,13 +74,14 @@ def make_plan(
     space.remote |= any(is_dask(model.source) for model in models)
     own, tables = _open_tables(models, positive, space)
     flatten = _agreed("flatten option", [model.flatten for model in models])
-    for name, value in _slicings(by, tables[0]).items():
-        options = ColumnSpec(flatten=flatten)
-        _select_anywhere(tables, Field("by", 0, str(name)), value, options, "by")
+    slicings = select_slicings(by, tables, ColumnSpec(flatten=flatten))
     for name, value in amounts.items():
         options = ColumnSpec(drop_missing=any(m.drop_missing for m in models), flatten=flatten)
-        _select_anywhere(tables, Field("amount", 0, name), value, options, name)
+        for table in tables_with(value, tables):
+            spec = column_spec("amount", value, table, options, name)
+            table.select(Field("amount", table.owner, name), spec)
     _select_ids(models, own, tables)
+    list_columns = select_scanned(scan, tables, ColumnSpec(flatten=flatten))
 
     specs = {field: spec for table in tables for field, spec in table.specs.items()}
     copies: dict[Field, list[Field]] = {field.shared: [] for field in specs if field != ID}
@@ -106,6 +113,8 @@ def make_plan(
         any(table.has_text_labels() for table in tables),
         positive,
         of_cut is not None,
+        slicings,
+        list_columns,
         _agreed("classes", [model._options.classes for model in models]),
         *_agreed("sampling", [(m.prevalence, m.negatives_kept) for m in models], (None, None)),
     )
@@ -203,23 +212,6 @@ def _select_truth(
     for role in ROW_ROLES:
         if is_name(name := getattr(model, role)) and (table.find(name) or not beside.find(name)):
             table.select(Field(role, owner), column_spec(role, name, table, options))
-
-
-def _slicings(by: Any, table: InputTable) -> Mapping[Any, Any]:
-    if by is None or (isinstance(by, list | tuple) and not by):
-        return {}
-    if (columns := {by: by} if is_name(by) else several_columns(by, table)) is not None:
-        return columns
-    return {column_spec("by", by, table, ColumnSpec()).name or "slice": by}
-
-
-def _select_anywhere(
-    tables: list[InputTable], field: Field, value: object, options: ColumnSpec, title: str
-) -> None:
-    """Ask every table that has the column. An array goes with the first model's rows."""
-    for table in [table for table in tables if is_name(value) and table.find(value)] or tables[:1]:
-        spec = column_spec(field.role, value, table, options, title)
-        table.select(field._replace(owner=table.owner), spec)
 
 
 def _select_ids(

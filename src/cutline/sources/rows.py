@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from cutline.sources.slicings import Scale, Slicing
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Bools, Floats, Ints, Label
 
@@ -33,6 +34,8 @@ class Rows:
     """Codes from 0 to `Layout.units` - 1, which hold for every batch."""
     groups: dict[str, Ints] = field(default_factory=dict)
     """For each `by` column, codes into `Layout.slices`."""
+    scanned: dict[str, Ints] = field(default_factory=dict)
+    """For each of `Layout.scanned`, codes into its names."""
     amounts: dict[str, Floats] = field(default_factory=dict)
     """Further checked columns, such as costs."""
     position: Ints | None = None
@@ -90,8 +93,12 @@ class Layout:
     rows: int
     dropped: int = 0
     """Rows left out by `drop_missing`."""
-    slices: dict[str, list[str]] = field(default_factory=dict)
-    """For each `by` column, the name of each slice. Every slice has a row."""
+    slicings: dict[str, Slicing] = field(default_factory=dict)
+    """Under each name in `by`. Every slice has a row."""
+    scanned: dict[str, Scale] = field(default_factory=dict)
+    """The columns that were opened to be scanned."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Why each of the others cannot be, as in "holds lists"."""
     negatives_kept: float | None = None
     """The sampling rate that was declared, or that a declared prevalence implies."""
     units: int | None = None
@@ -104,6 +111,10 @@ class Layout:
     """Whether `Rows.known` is filled."""
     has_other: bool = False
     """Whether some answers name no class. They have the code after the last class's."""
+
+    @property
+    def slices(self) -> dict[str, list[str]]:
+        return {key: slicing.names for key, slicing in self.slicings.items()}
 
     @property
     def answers(self) -> tuple[Label, ...]:

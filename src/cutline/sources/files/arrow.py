@@ -24,7 +24,10 @@ def view_to_column(view: View, field: FileField) -> FileColumn:
     """Read an array of booleans, numbers, text or lists as the field's kind."""
     if field.kind is Kind.LISTS:
         return _lists(view)
-    if field.kind is Kind.LABEL:
+    is_float = view.storage_type in ("float", "double")
+    if field.kind is Kind.SLICE and is_float:
+        return numbers(view)
+    if field.kind in (Kind.LABEL, Kind.SLICE):
         return tidy_labels(*distinct_cells(view), field)
     if field.kind is Kind.NUMBER:
         return numbers(view)

@@ -9,12 +9,14 @@ import numpy as np
 
 from cutline.inputs.arrays import MISSING_TEXT
 from cutline.inputs.labels import Labels, relabel
+from cutline.inputs.slice_values import MANY, continuous
 from cutline.inputs.values import as_ids, tidy
 from cutline.kernels.coding import code_type
 from cutline.sources.files.marks import MAYBE_THOUSANDS, ungroup
 from cutline.sources.files.reader import CellError, FileBatch, FileColumn, FileField, Kind
 from cutline.types import Array, Bools, Floats, Ints, Label
 
+_WITH_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _WHOLE_WITH_COMMA = re.compile(r"[-+]?\d+,0+")
 
 
@@ -81,7 +83,7 @@ def _to_label(cell: object) -> Label | None:
     return cell if isinstance(cell, int | float | None) else str(cell)
 
 
-def _to_labels(cells: Sequence[Any], field: FileField) -> Labels:
+def _to_labels(cells: Sequence[Any], field: FileField) -> FileColumn:
     try:
         codes, distinct = factorize(cells)
     except TypeError:  # A list or a mapping is among them: this finds it.
@@ -96,10 +98,15 @@ def factorize(cells: Sequence[Any]) -> tuple[Ints, list[Any]]:
     return codes, list(places)
 
 
-def tidy_labels(codes: Ints, distinct: list[Any], field: FileField) -> Labels:
+def tidy_labels(codes: Ints, distinct: list[Any], field: FileField) -> FileColumn:
     """Trim the distinct cells, merge those that become equal, and mark the empty as missing."""
     if {*map(type, distinct)} == {int}:
         return relabel(Labels(codes, distinct), distinct)
+    if field.kind is Kind.SLICE:
+        if field.decimal_comma or field.has_thousands:
+            distinct = [cell and _without_marks(cell, field) for cell in distinct]
+        if len(distinct) > MANY and (found := continuous(distinct)) is not None:
+            return found.take(codes)
     try:
         labels = [*map(tidy, _each(_to_label, distinct, field))]
     except CellError as error:
@@ -111,6 +118,14 @@ def tidy_labels(codes: Ints, distinct: list[Any], field: FileField) -> Labels:
             for text in labels
         ]
     return relabel(Labels(codes, distinct), labels)
+
+
+def _without_marks(cell: str, field: FileField) -> str:
+    """A number as it would be spelled with a decimal point and no thousands separator."""
+    if "," not in cell and "." not in cell:
+        return cell
+    text = ungroup(cell.strip(), field)
+    return text.replace(",", ".") if field.decimal_comma and _WITH_COMMA.fullmatch(text) else text
 
 
 def _one_per_row(column: FileColumn) -> Array:

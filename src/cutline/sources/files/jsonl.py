@@ -98,7 +98,7 @@ def _select(cell: str, field: FileField) -> engine.Selection:
         return engine.select_number(text, field, decode=lambda cell: _decode_all([cell])[0])
 
     def convert(view: arrow.View) -> FileColumn:
-        if field.kind is Kind.LABEL:
+        if field.kind in (Kind.LABEL, Kind.SLICE):
             codes, texts = arrow.distinct_cells(view)
             return tidy_labels(codes, _decode_all(texts), field)
         return to_column(_decode_all(arrow.cells(view)), field)

@@ -13,6 +13,8 @@ from zoneinfo import ZoneInfo
 
 from cutline.errors import InputError
 from cutline.inputs.labels import plain_label
+from cutline.inputs.slice_values import are_many
+from cutline.inputs.times import in_zone
 from cutline.sources.files import arrow, engine
 from cutline.sources.files.cells import to_column
 from cutline.sources.files.paths import display_name
@@ -74,10 +76,19 @@ class Parquet(Reader):
             return engine.select_as_is(f"{column}::{item}{'[]' * type_.count('[')}", field)
         if type_ == "TIMESTAMP WITH TIME ZONE" and field.kind is not Kind.NUMBER:
             zone = _time_zone(self.path, field.place)
-            return _select_each(f"epoch_us({column})", partial(_local_time, zone), field)
+            each = _select_each(f"epoch_us({column})", partial(_local_time, zone), field)
+            return (
+                each._replace(convert=partial(_times, zone, each))
+                if field.kind is Kind.SLICE
+                else each
+            )
         if type_.startswith("DECIMAL") and field.kind is not Kind.NUMBER:
             return _select_each(f"{column}::VARCHAR", lambda t: plain_label(Decimal(t)), field)
-        if type_ == "FLOAT" and field.name in self.halves and field.kind is Kind.NUMBER:
+        if (
+            type_ == "FLOAT"
+            and field.name in self.halves
+            and field.kind in (Kind.NUMBER, Kind.SLICE)
+        ):
             return engine.Selection([column], lambda view: arrow.numbers(view).astype("f2"))
         if type_ in _NUMPY_TYPES:
             return engine.select_as_is(column, field)
@@ -116,6 +127,11 @@ def _time_zone(path: Path, place: int) -> tzinfo:
         name = stream.schema.field(place).timezone or "UTC"
         return datetime.strptime(name, "%z").tzinfo or UTC if name[0] in "+-" else ZoneInfo(name)
     return UTC
+
+
+def _times(zone: tzinfo, as_names: engine.Selection, view: arrow.View) -> FileColumn:
+    instants = arrow.numbers(view).astype("M8[us]")
+    return in_zone(instants, zone) if are_many(instants) else as_names.convert(view)
 
 
 def _local_time(zone: tzinfo, microseconds: int) -> str:

@@ -25,6 +25,8 @@ class Kind(Enum):
     """An array of numbers, with NaN where one is missing."""
     LABEL = auto()
     """`Labels`: trimmed text as it is spelled, or a typed format's own values."""
+    SLICE = auto()
+    """As LABEL, but an array if a batch has many numbers or times, as `slice_values` has it."""
     LISTS = auto()
     """An array whose rows are the cells: lists, arrays, mappings, their text, or None."""
     ID = auto()

@@ -23,7 +23,7 @@ from cutline.sources.tables.base import ColumnNames, InputTable
 from cutline.summaries.parts import Parts
 from cutline.types import ArrayLike, FilePath
 
-_KINDS = dict.fromkeys(("scores", "chances", "amounts", "counts"), Kind.NUMBER)
+_KINDS = dict.fromkeys(("scores", "chances", "amounts", "counts", "measures"), Kind.NUMBER)
 _KINDS |= {"ids": Kind.ID, "optional_ids": Kind.ID}
 _WIDEST_CELL = 40_000
 """How many values a cell is taken to have before any is seen, so that few rows are read."""
@@ -107,6 +107,7 @@ def _read(
         columns = [names.require(key, title) for key in spec.keys]
         is_lists = (spec.form == "tags" or spec.shapes) and file.list_columns.issuperset(columns)
         kind = Kind.LISTS if is_lists else _KINDS.get(spec.form, Kind.LABEL)
+        kind = Kind.SLICE if kind is Kind.LABEL and spec.binning != "each" else kind
         wanted[field] = [(column, kind) for column in columns]
         specs[field] = spec._replace(from_text=kind is Kind.ID or any(map(file.is_text, columns)))
     distinct = list(dict.fromkeys(key for keys in wanted.values() for key in keys))
