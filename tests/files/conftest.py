@@ -4,6 +4,7 @@ import pytest
 
 from cutline.inputs.labels import Labels
 from cutline.sources.files import Kind, open_table, text
+from cutline.sources.storage.database import Database
 
 
 def as_list(column):
@@ -43,7 +44,7 @@ def read(tmp_path):
         for batch in table.batches(
             [(spelled[name], kind) for name, kind in kinds.items()],
             batch_rows=batch_rows,
-            memory_limit=200 << 20,
+            database=Database(200 << 20),
             scratch=lambda: tmp_path,
             share=share,
         ):

@@ -12,6 +12,7 @@ import pytest
 
 from cutline.errors import InputError
 from cutline.sources.files import Kind, open_table, text
+from cutline.sources.storage.database import Database
 
 either_engine = pytest.mark.usefixtures("_either_engine")
 
@@ -52,7 +53,7 @@ def test_parquet_keeps_narrow_types_and_survives_pickling(parquet):
     table = pickle.loads(pickle.dumps(open_table(path, needed=[])))
     assert (table.columns, table.list_columns) == (["s", "p", "tags"], {"s", "tags"})
     wanted = [("p", Kind.NUMBER), ("p", Kind.LABEL)]
-    [(scores, labels)] = table.batches(wanted, batch_rows=9, memory_limit=1, scratch=None)
+    [(scores, labels)] = table.batches(wanted, batch_rows=9, database=Database(), scratch=None)
     assert (scores.dtype, labels.codes.dtype) == (np.float32, np.int8)
 
 
@@ -158,10 +159,11 @@ def test_reading_imports_no_more_than_it_needs(parquet, workbook, write):
 import sys
 from pathlib import Path
 from cutline.sources.files import Kind, open_table
+from cutline.sources.storage.database import Database
 for path in sys.argv[1:]:
     table = open_table(Path(path), needed=[["x"]])
     wanted = [("x", Kind.NUMBER), ("x", Kind.LABEL), ("x", Kind.ID)]
-    assert list(table.batches(wanted, batch_rows=10**6, memory_limit=10**8, scratch=None))
+    assert list(table.batches(wanted, batch_rows=10**6, database=Database(), scratch=None))
     print(*sorted({"duckdb", "pandas", "polars", "pyarrow"} & set(sys.modules)), sep=",")
 """
     large = write("x\n" + "0.123456789012345\n" * 70_000, "large.csv")

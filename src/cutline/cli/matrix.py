@@ -33,7 +33,7 @@ def read_matrix(files: Sequence[str], source: Mapping[str, Any]) -> Predictions:
         header = [table.reader.header[0], *filter(None, table.reader.header[1:])]
         wanted = [(name, Kind.LABEL) for name in header]
         read = table.batches(
-            wanted, batch_rows=2**20, memory_limit=space.limit, scratch=space.folder
+            wanted, batch_rows=2**20, database=space.database, scratch=space.folder
         )
         cells = np.hstack(
             [np.array([*map(as_cells, batch)]) for batch in read] or [np.empty((len(header), 0))]

@@ -32,6 +32,7 @@ from cutline.sources.files.reader import (
 )
 from cutline.sources.files.text import LINE_LIMIT, TextFile
 from cutline.sources.files.totals import LAST_ROWS, refuse_totals
+from cutline.sources.storage.database import Database, ScanError
 
 _DUCKDB_BUFFER_BYTES = 1 << 23
 _PYTHON_BATCH_CELLS = 1 << 17
@@ -98,7 +99,7 @@ class Delimited(Reader):
             with self.file.as_plain(request.scratch, self.dialect.title_lines) as plain:
                 self.file.refuse_zero_bytes()
                 self._refuse_totals(plain)
-                rows_done = yield from self._read_with_duckdb(plain, fields, request.memory_limit)
+                rows_done = yield from self._read_with_duckdb(plain, fields, request.database)
         if rows_done is not None:
             yield from self._read_with_python(fields, rows_done, request.width)
 
@@ -110,7 +111,7 @@ class Delimited(Reader):
         refuse_totals(last_rows, rows, self.file.name)
 
     def _read_with_duckdb(
-        self, plain: TextFile, fields: list[FileField], memory_limit: int
+        self, plain: TextFile, fields: list[FileField], database: Database
     ) -> Generator[FileBatch, None, int | None]:
         """Return None at the end of the file, or how many rows came before an irregular batch."""
         columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(self.header)))
@@ -124,12 +125,12 @@ class Delimited(Reader):
         selections = [_select(field, quoting) for field in fields]
         rows_done = 0
         try:
-            for batch in engine.scan(source, selections, memory_limit):
+            for batch in engine.scan(source, selections, database):
                 if _is_irregular(batch):
                     return rows_done
                 yield batch
                 rows_done += count_rows(batch)
-        except (engine.ScanError, CellError) as error:
+        except (ScanError, CellError) as error:
             # A thread started inside a quoted cell, so the rows already given may be wrong.
             if rows_done and "parallel csv reader" in str(error).lower():
                 raise InputError(

@@ -1,28 +1,17 @@
-"""Streaming scans by DuckDB, with its unsafe defaults turned off."""
+"""Streaming scans by DuckDB."""
 
 import glob
-import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutline.sources.files import arrow
 from cutline.sources.files.cells import to_numbers
 from cutline.sources.files.reader import CellError, FileBatch, FileColumn, FileField
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-_MEMORY_PER_THREAD = 64 << 20
-_LEAST_MEMORY = 2 * _MEMORY_PER_THREAD
-
-
-class ScanError(Exception):
-    """DuckDB gave up. Its words are not for users: each format finds the cause itself."""
+from cutline.sources.storage.database import Database
 
 
 class Selection(NamedTuple):
@@ -58,7 +47,7 @@ def select_number(
     return Selection([number, unparsed], convert)
 
 
-def scan(source: str, selections: Sequence[Selection], memory_limit: int) -> Iterator[FileBatch]:
+def scan(source: str, selections: Sequence[Selection], database: Database) -> Iterator[FileBatch]:
     """The selections from the SQL `source`, in its order.
 
     In a selection's later expressions, `{0}` stands for the result of its first.
@@ -70,38 +59,12 @@ def scan(source: str, selections: Sequence[Selection], memory_limit: int) -> Ite
         for place, selection in enumerate(selections)
         for part, expression in enumerate(selection.expressions)
     ]
-    with connect(memory_limit) as connection:
+    with database.connect() as connection:
         query = connection.sql(f"SELECT {', '.join(expressions)} FROM {source}")
         with nanoarrow.c_array_stream(query) as stream:
             for array in filter(len, stream):
                 views = iter(array.view().children)
                 yield [convert(*(next(views) for _ in parts)) for parts, convert in selections]
-
-
-@contextmanager
-def connect(memory_limit: int = _LEAST_MEMORY) -> Iterator["DuckDBPyConnection"]:
-    """A database that downloads nothing, writes nothing and keeps no file in memory."""
-    import duckdb
-
-    memory = max(memory_limit, _LEAST_MEMORY)
-    config: dict[str, Any] = {
-        "autoinstall_known_extensions": "false",
-        "autoload_known_extensions": "false",
-        "enable_external_file_cache": "false",
-        "temp_directory": "",
-        "memory_limit": f"{memory}B",
-    }
-    if (threads := memory // _MEMORY_PER_THREAD) < (os.cpu_count() or 1):
-        config["threads"] = str(threads)
-    try:
-        with duckdb.connect(config=config) as connection:
-            connection.execute("SET enable_progress_bar = false")
-            yield connection
-    # nanoarrow passes DuckDB's errors on as RuntimeError, and they may quote bad bytes.
-    except (duckdb.Error, RuntimeError, UnicodeDecodeError) as error:
-        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
-            raise KeyboardInterrupt from None
-        raise ScanError(str(error)) from error
 
 
 def literal(text: str) -> str:

@@ -13,7 +13,7 @@ from cutline.sources.files.jsonl import WRITE_RECORDS, JsonLines
 from cutline.sources.files.npy import NumpyFile
 from cutline.sources.files.parquet import Parquet
 from cutline.sources.files.paths import display_name
-from cutline.sources.files.reader import Needed, Reader, ReadOptions, empty_file
+from cutline.sources.files.reader import Reader, ReadOptions, empty_file
 from cutline.sources.files.text import TextFile
 from cutline.sources.files.workbook import Workbook
 
@@ -73,9 +73,9 @@ _TABLE_FORMATS = {
 """By what their folder holds. They keep the files of deleted rows beside those of current ones."""
 
 
-def open_reader(path: Path, needed: Needed, sheet: str | None, encoding: str | None) -> Reader:
+def open_reader(path: Path, options: ReadOptions) -> Reader:
     """Read the head of the file with the first reader whose pattern matches its start."""
-    name, options = display_name(path), ReadOptions(needed, sheet, encoding)
+    name = display_name(path)
     if path.exists() and not path.is_file():
         raise InputError(f"Cannot read {name}: it is not a file. Give a pipe by its own path.")
     with path.open("rb") as stream:
@@ -84,7 +84,7 @@ def open_reader(path: Path, needed: Needed, sheet: str | None, encoding: str | N
         if binary is Parquet:
             _refuse_table_formats(path)
         return binary(path, options)
-    file = TextFile(path, encoding or "utf-8")
+    file = TextFile(path, options.encoding or "utf-8")
     _, text = next(file.chunks(), (1, ""))
     if not text:
         raise empty_file(name)

@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any
 
 from cutline.errors import InputError
-from cutline.sources.files import engine
 from cutline.sources.files.jsonl import WRITE_RECORDS, JsonLines, json_decoder
 from cutline.sources.files.text import LINE_LIMIT, TextFile
+from cutline.sources.storage.database import ScanError
 
 _HEAD_OBJECTS = 1000
 _BEFORE_FIRST, _BEFORE_NEXT = re.compile(r"\s*\[\s*(?=\{)"), re.compile(r"\s*,\s*(?=\{)")
@@ -28,7 +28,7 @@ class JsonArray(JsonLines):
 
     def _check_end(self, plain: TextFile) -> None:
         if not plain.tail().rstrip().endswith("]"):
-            raise engine.ScanError("The list is not closed.")
+            raise ScanError("The list is not closed.")
 
     def _objects(self) -> Iterator[dict[str, Any]]:
         decode = json_decoder(lambda: f"{self.locate(done)} of {self.file.name}").raw_decode

@@ -19,6 +19,7 @@ from cutline.sources.files.reader import (
     refuse_repeated_names,
 )
 from cutline.sources.files.text import TextFile
+from cutline.sources.storage.database import ScanError
 
 WRITE_RECORDS = (
     "Write one object for each row, in a list or one to a line, as pandas does with "
@@ -70,7 +71,7 @@ class JsonLines(Reader):
                     yield batch
                     rows_done += count_rows(batch)
                 return
-            except engine.ScanError:
+            except ScanError:
                 pass
         keys = [self.keys[field.place] for field in request.fields]
         objects = islice(self._objects(), rows_done, None)
@@ -89,7 +90,7 @@ class JsonLines(Reader):
                 {engine.path_literal(plain.path)}, columns = {{{columns}}},
                 format = '{self.layout}', records = true, hive_partitioning = false,
                 compression = 'uncompressed') {engine.aliases(len(places))}"""
-            yield from engine.scan(source, selections, request.memory_limit)
+            yield from engine.scan(source, selections, request.database)
 
 
 def _select(cell: str, field: FileField) -> engine.Selection:
@@ -110,7 +111,7 @@ def _decode_all(texts: Iterable[str | None]) -> list[Any]:
     try:
         return list(json.loads(f"[{','.join(text or 'null' for text in texts)}]"))
     except (ValueError, RecursionError) as error:  # DuckDB lets through more than JSON.
-        raise engine.ScanError(str(error)) from error
+        raise ScanError(str(error)) from error
 
 
 def _integer(digits: str) -> int | str:

@@ -29,6 +29,7 @@ from cutline.sources.files.reader import (
     refuse_repeated_names,
     refuse_shape,
 )
+from cutline.sources.storage.database import Database, ScanError
 
 _INTEGERS = {
     sign + size for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
@@ -42,15 +43,15 @@ class Parquet(Reader):
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path, file = path, engine.path_literal(path)
-        with _explained(path), engine.connect() as connection:
+        with _explained(path), options.database.connect() as connection:
             self.types = [str(type_) for type_ in connection.sql(f"FROM {_source(path)}").types]
-            schema = connection.sql(
+            schema = connection.execute(
                 f"SELECT name, num_children, type_length FROM parquet_schema({file})"
             ).fetchall()
             self.header = _top_level_names(schema)
             self.halves = {name for name, _, size in schema if str(size) == "2"}
             """The float16 columns, which DuckDB widens."""
-            [(self.estimated_rows,)] = connection.sql(
+            [(self.estimated_rows,)] = connection.execute(
                 f"SELECT num_rows FROM parquet_file_metadata({file})"
             ).fetchall()
         refuse_repeated_names(self.header, display_name(path))
@@ -61,11 +62,11 @@ class Parquet(Reader):
         source = f"{_source(self.path)} {engine.aliases(len(self.header))}"
         if (rows := request.rows) is not None:
             source += f" WHERE file_row_number >= {rows.start} AND file_row_number < {rows.stop}"
-        selections = list(map(self._select, request.fields))
+        selections = [self._select(field, request.database) for field in request.fields]
         with _explained(self.path):
-            yield from engine.scan(source, selections, request.memory_limit)
+            yield from engine.scan(source, selections, request.database)
 
-    def _select(self, field: FileField) -> engine.Selection:
+    def _select(self, field: FileField, database: Database) -> engine.Selection:
         column, type_ = f"c{field.place}", self.types[field.place]
         if _is_nested(type_) != (field.kind is Kind.LISTS):
             refuse_shape(field, display_name(self.path), f"the type {type_!r}")
@@ -75,7 +76,7 @@ class Parquet(Reader):
             item = item if (item := type_.partition("[")[0]) in _NUMPY_TYPES else "VARCHAR"
             return engine.select_as_is(f"{column}::{item}{'[]' * type_.count('[')}", field)
         if type_ == "TIMESTAMP WITH TIME ZONE" and field.kind is not Kind.NUMBER:
-            zone = _time_zone(self.path, field.place)
+            zone = _time_zone(self.path, field.place, database)
             each = _select_each(f"epoch_us({column})", partial(_local_time, zone), field)
             return (
                 each._replace(convert=partial(_times, zone, each))
@@ -112,13 +113,13 @@ def _select_each(cell: str, convert: Callable[[Any], Any], field: FileField) -> 
     return engine.Selection([cell], to_objects)
 
 
-def _time_zone(path: Path, place: int) -> tzinfo:
+def _time_zone(path: Path, place: int, database: Database) -> tzinfo:
     """Parquet has only UTC, which DuckDB shows in the machine's zone. Arrow notes the column's."""
     import nanoarrow
 
-    with engine.connect() as connection:
+    with database.connect() as connection:
         notes = dict(
-            connection.sql(
+            connection.execute(
                 f"SELECT key, value FROM parquet_kv_metadata({engine.path_literal(path)})"
             ).fetchall()
         )
@@ -158,7 +159,7 @@ def _top_level_names(schema: list[tuple[Any, ...]]) -> list[str]:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except engine.ScanError as error:
+    except ScanError as error:
         cause = str(error).partition("\n")[0]
         if "out of memory" in cause.lower():
             problem = "needs more memory. Raise --memory-limit, or write smaller row groups"

@@ -10,6 +10,7 @@ from typing import NamedTuple, NoReturn, TypeAlias
 
 from cutline.errors import InputError
 from cutline.inputs.labels import Labels
+from cutline.sources.storage.database import Database
 from cutline.types import Array
 
 FileColumn: TypeAlias = Array | Labels
@@ -30,7 +31,7 @@ class Kind(Enum):
     LISTS = auto()
     """An array whose rows are the cells: lists, arrays, mappings, their text, or None."""
     ID = auto()
-    """An object array of trimmed text, with None where it is empty."""
+    """Integers, plain text as bytes, or else objects: trimmed text, or None where it is empty."""
 
 
 class FileField(NamedTuple):
@@ -49,7 +50,7 @@ class Scan:
     """One pass over a file. Only a splittable reader is asked for some of its `rows`."""
 
     fields: list[FileField]
-    memory_limit: int
+    database: Database
     scratch: Callable[[], Path]
     rows: range | None = None
     width: int = 1
@@ -59,11 +60,12 @@ class Scan:
 
 
 class ReadOptions(NamedTuple):
-    """What the user said about the file. Each format takes what applies to it."""
+    """How to read the file's head. Each format takes what applies to it."""
 
     needed: Needed
     sheet: str | None
     encoding: str | None
+    database: Database
 
 
 class Reader(ABC):

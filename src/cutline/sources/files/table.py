@@ -13,8 +13,18 @@ from cutline.kernels.blocks import blocks
 from cutline.sources.files.cells import count_rows, repeat_cell, slice_rows
 from cutline.sources.files.formats import open_reader
 from cutline.sources.files.paths import display_name, folder_columns, os_errors
-from cutline.sources.files.reader import CellError, FileBatch, FileField, Kind, Needed, Reader, Scan
+from cutline.sources.files.reader import (
+    CellError,
+    FileBatch,
+    FileField,
+    Kind,
+    Needed,
+    Reader,
+    ReadOptions,
+    Scan,
+)
 from cutline.sources.files.text import TextFile
+from cutline.sources.storage.database import Database
 
 _IN_FOLDER_NAME = -1
 _DUCKDB_BATCH_ROWS = 1 << 17
@@ -46,7 +56,7 @@ class DataFile:
         wanted: Sequence[tuple[str, Kind]],
         *,
         batch_rows: int,
-        memory_limit: int,
+        database: Database,
         scratch: Callable[[], Path],
         share: tuple[int, int] = (0, 1),
         width: int = 0,
@@ -67,12 +77,12 @@ class DataFile:
         spans: list[range | None] = [rows if share[1] > 1 else None]
         # DuckDB's batches are equally long however wide they are, so only a span shortens them.
         width = max(width, len(stored))
-        most = max(memory_limit, _LEAST_MEMORY) // (_BYTES_PER_CELL * width) + 1
+        most = max(database.memory_limit, _LEAST_MEMORY) // (_BYTES_PER_CELL * width) + 1
         is_wide = most < min(_DUCKDB_BATCH_ROWS, self.rows)
         if self.reader.splittable and is_wide:
             spans = [rows[block] for block in blocks(len(rows), most)]
         scans = (
-            self.reader.read(Scan(stored, memory_limit, scratch, span, width, is_wide))
+            self.reader.read(Scan(stored, database, scratch, span, width, is_wide))
             for span in spans
         )
         rows_done = rows.start
@@ -109,7 +119,12 @@ class DataFile:
 
 
 def open_table(
-    path: Path, *, needed: Needed, sheet: str | None = None, encoding: str | None = None
+    path: Path,
+    *,
+    needed: Needed,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    database: Database | None = None,
 ) -> DataFile:
     """Read the head of a file, whose content, not its extension, tells its format.
 
@@ -119,7 +134,8 @@ def open_table(
     with os_errors(display_name(path)):
         if encoding is not None and path.is_file():
             _refuse_utf8(path, encoding)
-        return DataFile(path, open_reader(path, needed, sheet, encoding))
+        options = ReadOptions(needed, sheet, encoding, database or Database())
+        return DataFile(path, open_reader(path, options))
 
 
 def _refuse_utf8(path: Path, encoding: str) -> None:

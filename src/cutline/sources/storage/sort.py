@@ -16,6 +16,7 @@ from cutline.kernels.blocks import blocks
 from cutline.kernels.ordering import mirror_negatives
 from cutline.sources.files import engine
 from cutline.sources.storage.budget import rows_per_table
+from cutline.sources.storage.database import Database, ScanError
 from cutline.sources.storage.workspace import Workspace
 from cutline.summaries.parts import Columns
 
@@ -28,17 +29,18 @@ _THREAD_BYTES = 125_000_000
 
 def in_order(tables: Iterable[Columns], space: Workspace) -> Iterator[Columns]:
     """The rows, packed, by rising group and then falling score. No table may be empty."""
-    with space.writing(engine.ScanError):
+    with space.writing(ScanError):
         path, names = _write_stream(tables, space)
         terms = {name: f"c{place}" for place, name in enumerate(names)}
         leading = [terms.pop("group")] if "group" in terms else []
         # The other columns settle ties, so that sums over them come out the same on every run.
         order = ", ".join([*leading, f"{terms.pop('score')} DESC", *terms.values()])
-        threads = space.engine_memory * 6 // (_THREAD_BYTES * max(len(names), 6))
+        memory = space.database.memory_limit
+        threads = memory * 6 // (_THREAD_BYTES * max(len(names), 6))
         space.progress.show("Sorting")
         with (
             nanoarrow.ArrayStream.from_path(path) as source,
-            engine.connect(space.engine_memory) as connection,
+            Database(memory).connect() as connection,
         ):
             connection.execute(f"SET temp_directory = {engine.literal(str(space.folder()))}")
             connection.execute(f"SET threads = {min(max(threads, 1), os.cpu_count() or 1)}")

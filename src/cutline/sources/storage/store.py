@@ -42,7 +42,9 @@ class Store:
 
         def batches() -> Iterable[Batch]:
             every = (batch for read in reads for batch in read(self.space))
-            return gathered(self.space.progress.track(every, step, rows, length), self.batch_rows)
+            tracked = self.space.progress.track(every, step, rows, length)
+            yield from gathered(tracked, self.batch_rows)
+            self.space.database.release()
 
         return OnDisk(batches, self.space)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cutline.errors import InputError, option
 from cutline.signals import unwinding_on_signals
+from cutline.sources.storage.database import Database
 from cutline.sources.storage.progress import ProgressBar
 
 
@@ -16,8 +17,9 @@ class Workspace(ExitStack):
     def __init__(self, limit: int, *, progress: bool = False, remote: bool = False) -> None:
         super().__init__()
         self.limit, self.remote = limit, remote
-        self.engine_memory = limit * 3 // 5
-        """DuckDB's share. It overshoots, and the batches around it need room too."""
+        # DuckDB overshoots its share, and the batches around it need room too.
+        self.database = Database(limit * 3 // 5)
+        self.callback(self.database.release)
         self.source = "the data"
         self.progress = ProgressBar(progress, self)
         self._root: Path | None = None

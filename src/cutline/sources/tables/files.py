@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from cutline.errors import InputError
@@ -17,6 +16,7 @@ from cutline.sources.files.cells import count_rows
 from cutline.sources.files.paths import behind_pipe
 from cutline.sources.flattening import read_batch
 from cutline.sources.forms import Specs
+from cutline.sources.storage.database import Database
 from cutline.sources.storage.store import Store
 from cutline.sources.storage.workspace import Workspace
 from cutline.sources.tables.base import ColumnNames, InputTable
@@ -38,7 +38,7 @@ class FileTable(InputTable):
         self,
         source: FilePath | Sequence[FilePath],
         owner: int,
-        open_file: Callable[[Path], DataFile],
+        open_file: Callable[..., DataFile],
         space: Workspace,
     ) -> None:
         sources = [source] if isinstance(source, str | PathLike) else source
@@ -50,6 +50,7 @@ class FileTable(InputTable):
         paths = find_files([copies.get(one, one) for one in sources])
         self.paths = [path.absolute() for path in paths if path not in copies.values()]
         self.paths += filter(None, map(behind_pipe, copies))
+        open_file = partial(open_file, database=space.database)
         first, *others = self._files = list(map(open_file, self.paths if space.remote else paths))
         name = f"{first.name} and {len(others):,} more" if sources is source else str(source)
         super().__init__(name if others else first.name, first.columns, owner)
@@ -76,7 +77,7 @@ class FileTable(InputTable):
         batches = file.batches(
             [(key, Kind.LISTS)],
             batch_rows=HEAD_ROWS,
-            memory_limit=0,
+            database=Database(),
             scratch=self._space.folder,
             width=_WIDEST_CELL,
         )
@@ -116,7 +117,7 @@ def _read(
     for read in file.batches(
         distinct,
         batch_rows=max(batch_rows // max(items, 1), 1),
-        memory_limit=space.engine_memory,
+        database=space.database,
         scratch=space.folder,
         share=share,
         width=sum(spec.width for spec in specs.values()),
