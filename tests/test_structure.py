@@ -53,14 +53,14 @@ def model(truth):
             2,
         ),
         (lambda: compare(*(model(TRUTH > 2) for _ in range(3)), by=TRUTH, max_drop=0.1), 6, 12),
-        (lambda: evaluate(model(TRUTH), require="accuracy >= 0.5"), 7, 4),
-        (lambda: compare(model(TRUTH), model(TRUTH)), 14, 8),
-        (lambda: evaluate(model(TAGS)), 6, 4),
-        (lambda: choose(model(TAGS)), 6, 14),
+        (lambda: evaluate(model(TRUTH), require="accuracy >= 0.5"), 8, 4),
+        (lambda: compare(model(TRUTH), model(TRUTH)), 16, 8),
+        (lambda: evaluate(model(TAGS)), 12, 4),
+        (lambda: choose(model(TAGS)), 12, 14),
     ],
 )
 def test_nothing_is_ranked_or_fitted_twice(job, rankings, fits, monkeypatch):
-    """Five classes take a ranking each, and one for the micro average."""
+    """Classes share a ranking, and the micro average has one. So has each that is cut or drawn."""
     made = Counter()
     for kind in (Ranking, Family):
 

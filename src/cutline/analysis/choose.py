@@ -8,7 +8,6 @@ from typing import Any
 
 from cutline.analysis.data import Data
 from cutline.analysis.deciding import decision_of
-from cutline.analysis.families.class_ranking import ranked_classes
 from cutline.analysis.job import Job
 from cutline.analysis.options import Options
 from cutline.analysis.results.choice import Shortfall
@@ -118,8 +117,7 @@ def _for_one_label(data: Data, goal: Goal, options: Options) -> tuple[Cut, Tuned
 
 
 def _for_each_label(data: Data, goal: Goal, options: Options) -> Cut:
-    found: list[tuple[Cut, Tuned]] = []
-    ranked_classes(data, 0, None, lambda own: found.append(_for_one_label(own, goal, options)))
+    found = [_for_one_label(own, goal, options) for own in data.labels()]
     labels = dict(zip(data.layout.classes, (cut for cut, _ in found), strict=True))
     cut = _cut(data, goal, options._replace(named=()), [tuned for _, tuned in found])
     if not all(labels.values()):

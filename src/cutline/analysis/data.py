@@ -11,6 +11,7 @@ import numpy as np
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.weighing import group_of, heaviest_row, sampling_of, score_of, weighted
 from cutline.kernels.blocks import blocks
+from cutline.kernels.coding import code_type
 from cutline.sources.rows import Layout, Output, Rows
 from cutline.summaries.crosstab import Crosstab
 from cutline.summaries.outline import Outline, outline
@@ -18,8 +19,8 @@ from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.summaries.ranking import Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Bools, Floats
-from cutline.uncertainty.influence import Terms, WeightedRows, unit_key
-from cutline.uncertainty.row_areas import RankedRows, RowAreas
+from cutline.uncertainty.influence import WeightedRows, unit_key
+from cutline.uncertainty.row_areas import CurvePlan, RowAreas, SortedRows
 from cutline.uncertainty.sampling import Sampling
 
 T = TypeVar("T")
@@ -53,7 +54,7 @@ class Data:
     ) -> None:
         """Rows are `pooled` if each stands for several of unknown weights, as in a summary."""
         self.layout, self.parts, self.pooled, self._parent = layout, parts, pooled, parent
-        self.needs_influence = bool(layout.units or len(layout.models) > 1 or parent)
+        self.needs_influence = bool(layout.units or len(layout.models) > 1)
         """Whether the areas need each row's influence, and not only the curve."""
         self._found: dict[Hashable, Any] = {}
 
@@ -115,44 +116,50 @@ class Data:
         return self.once(key, lambda: outline(self.ranking(model), threshold))
 
     def row_areas(self, model: int, by: str | None) -> RowAreas:
-        return self.once(("row areas", model, by), lambda: self._row_areas(model, by))
+        def rank() -> RowAreas:
+            plan = CurvePlan(self.sampling, self.groups(by))
+            return RowAreas.of(SortedRows(self.scored_rows(model, by), plan))
 
-    def scored_rows(self, model: int, by: str | None) -> Parts[Columns]:
-        """As `RowAreas` takes them. With many classes, one for each pair of a row and a class."""
+        return self.once(("row areas", model, by), rank)
+
+    def scored_rows(self, model: int, by: str | None, block: slice | None = None) -> Parts[Columns]:
+        """As `RankedRows` takes them. With many classes, with the scores of a `block` of those."""
         groups = self.groups(by)
 
         def columns(rows: Rows, first: int) -> Columns:
-            score, group = score_of(rows, model), group_of(rows, by)
+            own = rows if block is None else _some_classes(rows, model, block)
+            score, group = score_of(own, model if block is None else 0), group_of(rows, by)
             if rows.unit is None:
-                end = first + (score if rows.known is None else rows.known).shape[-1]
+                end = first + score.shape[-1]
                 key = np.arange(first, end, dtype=np.int32 if end < 1 << 31 else np.int64)
-                key = key if key.size == score.shape[-1] else key[rows.known]
             else:
                 key = rows.unit if group is None else unit_key(rows.unit, group, groups)
-            found = {"score": score, "truth": truth_by_class(rows, score), "key": key}
-            extras = {"weight": rows.weight, "count": rows.count, "group": group}
-            found |= {name: column for name, column in extras.items() if column is not None}
-            cells = {name: np.broadcast_to(each, score.shape) for name, each in found.items()}
-            if rows.known is not None and score.ndim == 2:
-                return {name: each[rows.known] for name, each in cells.items()}
-            return {name: each.ravel() for name, each in cells.items()}
+            found = {"score": score, "truth": own.truth, "key": key, "known": own.known}
+            found |= {"weight": rows.weight, "count": rows.count, "group": group}
+            return {name: column for name, column in found.items() if column is not None}
 
         return self.parts.map(columns, self._first_rows)
 
     def labels(self, model: int = 0) -> Iterator["Data"]:
         """Each class or label against the rest, as a binary task with that one model."""
-        layout, count = self.layout, len(self.layout.classes)
+        count = len(self.layout.classes)
         # In two steps, so that rows on disk are not read whole again for every class.
         for block in blocks(count, math.isqrt(count) + 3):
             some = self.parts.map(partial(_some_classes, model=model, block=block))
             some = some.persist() if block.stop - block.start < count else some
-            for index, label in enumerate(layout.classes[block]):
-                classes, models = (f"not {label}", label), (layout.models[model],)
-                own = replace(layout, task="binary", classes=classes, models=models)
-                parts = some.map(partial(_some_classes, model=0, block=index))
-                if layout.has_gaps:
-                    own = replace(own, rows=parts.map(_number_of).total())
-                yield Data(own, parts, parent=self)
+            for index, number in enumerate(range(count)[block]):
+                yield self._label(model, number, some.map(partial(_one_class, 0, index)))
+
+    def label(self, model: int, number: int) -> "Data":
+        """One of the `labels`."""
+        return self._label(model, number, self.parts.map(partial(_one_class, model, number)))
+
+    def _label(self, model: int, number: int, parts: Parts[Rows]) -> "Data":
+        label, models = self.layout.classes[number], (self.layout.models[model],)
+        layout = replace(self.layout, task="binary", classes=(f"not {label}", label), models=models)
+        if layout.has_gaps:
+            layout = replace(layout, rows=parts.map(_number_of).total())
+        return Data(layout, parts, parent=self)
 
     @cached_property
     def _first_rows(self) -> list[int]:
@@ -187,34 +194,22 @@ class Data:
         cells = WeightedRows(group, groups, table.rows, table.weight, table.squares, unit)
         return InMemory([Answers(cells, truth, answers)])
 
-    def _row_areas(self, model: int, by: str | None) -> RowAreas:
-        groups = self.groups(by)
 
-        def classes(rows: Rows) -> Terms:
-            return Terms(weighted(rows, by, groups), np.array([rows.truth, ~rows.truth]))
-
-        sizes: Floats | None = None
-        if self.sampling.has_units:
-            sizes = self.sampling.sizes(self.parts.map(classes))
-        rows, is_label = self.scored_rows(model, by), self._parent is not None
-        return RowAreas.of(RankedRows(rows, groups, self.sampling), sizes, on_positives=is_label)
-
-
-def truth_by_class(rows: Rows, score: Array, first: int = 0) -> Bools:
-    """Which rows are positive, in the shape of the scores of the classes from `first` on."""
-    if rows.truth.ndim == score.ndim:
-        return rows.truth[first : first + len(score)]
-    return np.asarray(rows.truth == np.arange(first, first + len(score))[:, None])
-
-
-def _some_classes(rows: Rows, model: int, block: slice | int) -> Rows:
-    score = score_of(rows, model)[block]
-    truth = (
-        rows.truth[block] if isinstance(block, int) else truth_by_class(rows, score, block.start)
-    )
+def _some_classes(rows: Rows, model: int, block: slice) -> Rows:
+    """As a multilabel task with that one model."""
+    score, truth = score_of(rows, model)[block], rows.truth
+    if truth.ndim == 1:
+        codes = np.arange(block.start, block.start + len(score), dtype=code_type(block.stop))
+    truth = truth[block] if truth.ndim == 2 else truth == codes[:, None]
     known = None if rows.known is None else rows.known[block]
-    some = replace(rows, truth=truth, outputs=(Output(score, None),), known=known)
-    return some.only_known() if isinstance(block, int) else some
+    return replace(rows, truth=truth, outputs=(Output(score, None),), known=known)
+
+
+def _one_class(model: int, number: int, rows: Rows) -> Rows:
+    some = _some_classes(rows, model, slice(number, number + 1))
+    known, output = None if some.known is None else some.known[0], Output(score_of(some)[0], None)
+    one = replace(some, truth=some.truth[0], outputs=(output,), known=known)
+    return one if known is None else replace(one.only_known(), known=None)
 
 
 def _number_of(rows: Rows) -> int:

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cutline.analysis.data import Data
-from cutline.analysis.families.class_ranking import ranked_classes
 from cutline.analysis.results.cut import Cut
 from cutline.analysis.rules.label_thresholds import LabelThresholds
 from cutline.analysis.rules.own_answer import OwnAnswer
@@ -57,8 +56,7 @@ def tuned_for_f1(data: Data, model: int) -> Decision:
     if data.layout.task == "binary":
         found = [Tuner(data, Goal("f1"), model).best()]
     else:
-        found = []
-        ranked_classes(data, model, None, lambda own: found.append(Tuner(own, Goal("f1")).best()))
+        found = [Tuner(own, Goal("f1")).best() for own in data.labels(model)]
     return decision_of([*filter(None, found)], data.layout, model, "best_f1")
 
 

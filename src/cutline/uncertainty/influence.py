@@ -133,8 +133,9 @@ def _dealt(part: UnitSums, buckets: int) -> dict[int, UnitSums]:
 
 def _summed(pieces: list[UnitSums]) -> UnitSums:
     first, keys = pieces[0], [piece.key for piece in pieces]
-    if len(keys) == 2 and np.array_equal(keys[0], keys[1]) and (np.diff(keys[0]) > 0).all():
-        return first._replace(sums=first.sums + pieces[1].sums)
+    are_alike = len(keys) <= 2 and np.array_equal(keys[0], keys[-1])
+    if are_alike and (keys[0][1:] > keys[0][:-1]).all():
+        return first._replace(sums=first.sums + pieces[1].sums) if pieces[1:] else first
     end = max(int(key.max(initial=0)) for key in keys) + 1
     if end <= 4 * sum(map(len, keys)):
         distinct = np.arange(end)
@@ -146,6 +147,6 @@ def _summed(pieces: list[UnitSums]) -> UnitSums:
         if first.groups > 1:
             group[place] = piece.group
         # Viewed afresh, since `at` is many times slower on a type that came out of a pickle.
-        for total, values in zip(sums, piece.sums.view(np.float64), strict=True):
-            np.add.at(total, place, values)
+        for total, values in zip(sums, piece.sums, strict=True):
+            np.add.at(total, place, values.view(np.float64))
     return first._replace(key=distinct, group=group, sums=sums)

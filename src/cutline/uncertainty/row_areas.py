@@ -1,13 +1,16 @@
 """Each row's influence on the areas: the closer look that units, classes and pairs need."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from cutline.kernels.ordering import block_starts
+from cutline.formulas.counts import ratio
+from cutline.kernels.coding import code_type
 from cutline.summaries.parts import Columns, Parts
-from cutline.summaries.ranking import Place, Ranking
+from cutline.summaries.ranking import Piece, Place, Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Floats
 from cutline.uncertainty.areas import Areas, Sides
@@ -15,45 +18,78 @@ from cutline.uncertainty.influence import Influence, UnitSums
 from cutline.uncertainty.sampling import Sampling
 
 
-class RankedRows:
-    """The rows have "truth", "score" and the "key" of their unit, which may be the row itself.
+class CurvePlan(NamedTuple):
+    """A curve for each class in each group, class by class. With one class, all scores share it."""
 
-    They may have "weight", "count" and "group".
+    sampling: Sampling
+    groups: int
+    classes: int = 1
+
+    @property
+    def curves(self) -> int:
+        return self.classes * self.groups
+
+    def numbered(self, rows: Columns) -> Columns:
+        """With the number of each score's curve as its "group"."""
+        if self.classes == 1:
+            return rows
+        first = np.arange(0, self.curves, self.groups, dtype=code_type(self.curves))
+        return rows | {"group": first[:, None] + rows.get("group", 0)}
+
+    def unit_sums(self, rows: Columns, sums: Floats, *, apart: bool) -> UnitSums:
+        """From the influences of rows of weight 1, which are overwritten."""
+        if "weight" in rows:
+            sums *= rows["weight"]
+        if "count" in rows:
+            # Copies of a row move together only if they share a unit.
+            sums *= rows["count"] if self.sampling.has_units else np.sqrt(rows["count"])
+        key, group = rows["key"], rows.get("group", np.broadcast_to(0, sums.shape[1]))
+        if self.classes == 1:
+            return UnitSums(key, group, sums, self.groups)
+        label, own = np.divmod(group, np.int64(self.groups))
+        if apart:
+            return UnitSums(key * np.int64(self.classes) + label, group, sums, self.curves)
+        return UnitSums(key, own, sums, self.groups)
+
+
+class RankedRows(ABC):
+    """Rows that know their places in a ranking.
+
+    They have "truth" and "score", perhaps for each class, and the "key" of their unit, which may
+    be the row itself. They may have "weight", "count" and "group", and "known" beside the scores.
     """
 
-    def __init__(self, rows: Parts[Columns], groups: int, sampling: Sampling) -> None:
-        self._ordered = rows.map(_weighing).ordered().map(lambda part: (part, _tally(part)))
-        self.ranking = Ranking(self._ordered.map(lambda both: both[1]), groups)
-        self.sampling = sampling
+    ranking: Ranking
+    plan: CurvePlan
+
+    @abstractmethod
+    def influence(
+        self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
+    ) -> Influence:
+        """From each score's. That of a row's classes is summed, unless they are kept `apart`."""
+
+    def areas(self) -> tuple[Areas, list[Floats]]:
+        """As `Areas.of` gives them, where units make the effective rows fewer."""
+        sizes = None
+        if self.plan.sampling.has_units:
+            squares = self.influence(_on_totals, apart=True).variances()
+            sizes = ratio(self.ranking.totals.astype(np.float64) ** 2, squares)
+        return Areas.of(self.ranking, self.plan.sampling, sizes)
+
+
+class SortedRows(RankedRows):
+    def __init__(self, rows: Parts[Columns], plan: CurvePlan) -> None:
+        cells = rows.map(lambda part: one_score_each(plan.numbered(part)))
+        self._ordered = cells.ordered().map(lambda part: (part, _tally(part)))
+        self.ranking = Ranking(self._ordered.map(lambda both: both[1]), plan.curves)
+        self.plan = plan
 
     def influence(
-        self, of_scores: Callable[..., Sides], *each: Sequence[Any], on_positives: bool = False
+        self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
     ) -> Influence:
-        """From each score's. `on_positives` adds that on the weight of the positives."""
-        totals, groups, has_units = (
-            self.ranking.totals,
-            self.ranking.groups,
-            self.sampling.has_units,
-        )
-
-        def scattered(both: tuple[Columns, Tally], place: Place, *own: Any) -> UnitSums:
-            part, tally = both
-            truth, group = part["truth"], part.get("group")
-            sides = of_scores(place.piece(tally, totals, count_ties_once=False), *own)
-            if len(tally.score) < len(truth):
-                ties = np.diff(block_starts(part["score"], group), append=len(truth))
-                sides = [(of_one.repeat(ties), of_other.repeat(ties)) for of_one, of_other in sides]
-            sums = np.array([np.where(truth, *pair) for pair in sides] + [truth] * on_positives)
-            if "weight" in part:
-                sums *= part["weight"]
-            if "count" in part:
-                # Copies of a row move together only if they share a unit.
-                sums *= part["count"] if has_units else np.sqrt(part["count"])
-            group = np.broadcast_to(0, len(truth)) if group is None else group
-            return UnitSums(part["key"], group, sums, groups)
-
+        scattered = partial(_scattered, self.plan, self.ranking.totals, of_scores, apart)
         parts = self._ordered.map(scattered, self.ranking.places, *each)
-        return Influence.gathered(parts, self.sampling.batches)
+        return Influence.gathered(parts, self.plan.sampling.batches)
 
 
 class RowAreas(NamedTuple):
@@ -62,17 +98,43 @@ class RowAreas(NamedTuple):
     influence: Influence
 
     @classmethod
-    def of(cls, rows: RankedRows, sizes: Floats | None = None, on_positives: bool = False) -> Self:
-        """`sizes` are the effective positives and negatives, where units make them fewer."""
-        areas, below = Areas.of(rows.ranking, rows.sampling, sizes)
-        return cls(rows, areas, rows.influence(areas.influence, below, on_positives=on_positives))
+    def of(cls, rows: RankedRows) -> Self:
+        areas, below = rows.areas()
+        return cls(rows, areas, rows.influence(areas.influence, below))
 
 
-def _weighing(rows: Columns) -> Columns:
-    """The rows that weigh something."""
-    if "weight" not in rows or rows["weight"].all():
-        return rows
-    return {name: column[rows["weight"] > 0] for name, column in rows.items()}
+def one_score_each(rows: Columns) -> Columns:
+    """A row for each known score that weighs something."""
+    cells = dict(zip(rows, np.broadcast_arrays(*rows.values()), strict=True))
+    kept = cells.pop("known", None)
+    if "weight" in rows and not rows["weight"].all():
+        kept = cells["weight"] > 0 if kept is None else kept & (cells["weight"] > 0)
+    return {name: each.ravel() if kept is None else each[kept] for name, each in cells.items()}
+
+
+def _scattered(
+    plan: CurvePlan,
+    totals: Floats,
+    of_scores: Callable[..., Sides],
+    apart: bool,
+    both: tuple[Columns, Tally],
+    place: Place,
+    *own: Any,
+) -> UnitSums:
+    part, tally = both
+    sides = np.array(of_scores(place.piece(tally, totals, count_ties_once=False), *own))
+    score, at = part["score"], ~part["truth"] * len(tally.score)
+    begins = score[1:] != score[:-1]
+    if "group" in part:
+        begins |= part["group"][1:] != part["group"][:-1]
+    at[1:] += begins.cumsum()
+    return plan.unit_sums(part, sides.reshape(len(sides), -1).take(at, axis=1), apart=apart)
+
+
+def _on_totals(piece: Piece) -> Sides:
+    """How a row moves the weight of the positives, and that of the negatives."""
+    one, none = np.ones(len(piece.tally.score)), np.zeros(len(piece.tally.score))
+    return [(one, none), (none, one)]
 
 
 def _tally(rows: Columns) -> Tally:

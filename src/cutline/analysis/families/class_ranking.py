@@ -1,20 +1,22 @@
 """Each class's areas against the rest, and their macro, weighted and micro averages."""
 
-from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from cutline.analysis.data import Data
 from cutline.analysis.families.family import Family
 from cutline.analysis.weighing import weighted
 from cutline.formulas.classes import mean_terms
 from cutline.formulas.counts import ratio
+from cutline.kernels.blocks import blocks
+from cutline.kernels.threads import in_threads
 from cutline.sources.rows import Rows
 from cutline.summaries.outline import Outline
-from cutline.types import Array, Floats, Ints
-from cutline.uncertainty.areas import AREAS, Areas
+from cutline.summaries.parts import InMemory
+from cutline.summaries.ranking import Piece
+from cutline.types import Floats, Ints
+from cutline.uncertainty.areas import AREAS, Areas, Sides, variances_of
 from cutline.uncertainty.estimates import (
     Estimates,
     score_interval,
@@ -22,69 +24,32 @@ from cutline.uncertainty.estimates import (
     unseen_classes,
 )
 from cutline.uncertainty.influence import Influence, Terms, finite_or_zero
-from cutline.uncertainty.row_areas import RankedRows, RowAreas
+from cutline.uncertainty.placed_rows import PlacedRows
+from cutline.uncertainty.row_areas import CurvePlan, RankedRows, SortedRows
 
 _DRAWN = 7
 _NAMES = [f"{kind}_{area}" for kind in ("macro", "weighted", "micro") for area in AREAS]
+_BLOCK_OF_SCORES = 1 << 20
 
 
-class RankedClasses(NamedTuple):
-    areas: list[Areas]
-    variances: list[Floats]
-    support: Array
-    """Shape (classes, groups)."""
-    pulls: Influence
-    """As `_pulls` gives them, summed over the classes."""
-    worst: dict[int, Outline]
-    """The curves to draw, by class."""
+class _Block(NamedTuple):
+    """Some of the classes, ranked."""
 
-
-def ranked_classes(
-    data: Data, model: int, by: str | None, visit: Callable[[Data], None] | None = None
-) -> RankedClasses:
-    """One class is ranked at a time. `visit` may use each while its ranking is at hand."""
-
-    areas, variances, support = [], [], []
-    worst: list[tuple[float, int, Outline]] = []
-
-    def pulls() -> Iterator[Influence]:
-        for number, label in enumerate(data.labels(model)):
-            if visit is not None:
-                visit(label)
-            ranking, (_, own, influence) = label.ranking(0, by), label.row_areas(0, by)
-            areas.append(own)
-            variances.append(influence.variances())
-            support.append(ranking.totals[0])
-            merit = np.nan_to_num(own.values[0, 0], nan=np.inf)
-            if by is None and (len(worst) < _DRAWN or merit < worst[-1][0]):
-                worst[:] = sorted([*worst, (merit, number, label.outline(0, None))])[:_DRAWN]
-            yield influence.changed(partial(_pulls, own.values, ranking.totals[0]))
-
-    def rank() -> RankedClasses:
-        total = Influence.total(pulls())
-        outlines = {number: outline for _, number, outline in worst}
-        return RankedClasses(areas, variances, np.array(support), total, outlines)
-
-    return data.once(("classes", model, by), rank)
+    classes: slice
+    rows: RankedRows
+    areas: Areas
+    below: list[Floats]
+    variances: Floats
 
 
 class ClassRanking(Family):
     def fit(self) -> None:
-        data, model, by = self.data, self.decision.model, self.by
-        self._classes = classes = ranked_classes(data, model, by)
-        self._micro = data.once(
-            ("micro", model, by),
-            lambda: RowAreas.of(
-                RankedRows(data.scored_rows(model, by), data.groups(by), data.sampling)
-            )[1:],
-        )
-        each = np.array([areas.values for areas in classes.areas])
-        both = (mean_terms(each, weights) for weights in (1.0, classes.support[:, None] * 1.0))
-        terms, self._weights = np.concatenate([*both], axis=2)
-        """What each class counts for in the macro and weighted areas: (classes, 4, groups)."""
-        self._means = ratio(terms.sum(axis=0), self._weights.sum(axis=0))
+        pulls = self._fit_classes()
+        rows = self._ranked(slice(0, len(self.data.layout.classes)), each_class=False)
+        self._micro, below = Areas.of(rows.ranking, self.data.sampling)
+        self._influences = pulls, rows.influence(self._micro.influence, below)
         self._own = [_NAMES.index(metric.name) for metric in self.metrics]
-        self.values = np.vstack([self._means, self._micro[0].values])[self._own]
+        self.values = np.vstack([self._means, self._micro.values])[self._own]
 
     @cached_property
     def sizes(self) -> Floats:
@@ -95,7 +60,7 @@ class ClassRanking(Family):
             each = truth.sum(axis=0) if truth.ndim == 2 else np.ones(len(truth))
             return Terms(weighted(rows, by, groups), each[None])
 
-        group, own = self._slot_groups, self._each(lambda areas: areas.sizes)
+        group, own = self._slot_groups, self._each(self._areas.sizes)
         means = [
             size_of_mean(self._weights[:, mean].ravel(), own[:, mean].ravel(), group, groups)
             for mean in range(4)
@@ -105,9 +70,9 @@ class ClassRanking(Family):
 
     def estimates(self, tail: float) -> list[Estimates]:
         weights, groups = self._weights, self.data.groups(self.by)
-        biases = finite_or_zero(self._each(lambda areas: areas.biases)) * weights
-        biases = np.vstack([ratio(biases.sum(axis=0), weights.sum(axis=0)), self._micro[0].biases])
-        positives = np.concatenate([areas.rows[0] for areas in self._classes.areas])
+        biases = finite_or_zero(self._each(self._areas.biases)) * weights
+        biases = np.vstack([ratio(biases.sum(axis=0), weights.sum(axis=0)), self._micro.biases])
+        positives = self._areas.rows[0]
         found = []
         for own, value, size in zip(self._own, self.values, self.sizes, strict=True):
             plain = score_interval(value, self._variances[own], size, tail, bias=biases[own])
@@ -117,45 +82,80 @@ class ClassRanking(Family):
         return found
 
     def paired_variances(self, baseline: Self) -> Floats:
-        pairs = zip(self._influences(), baseline._influences(), strict=True)
+        pairs = zip(self._influences, baseline._influences, strict=True)
         return np.vstack([(new - old).variances() for new, old in pairs])[self._own]
 
     def by_class(self, group: Ints, label: Ints, tail: float | None) -> dict[str, Estimates]:
-        classes = self._classes
-        # All the classes at once, as if they were groups.
-        areas = Areas(
-            *(np.stack(each, -2)[..., label, group] for each in zip(*classes.areas, strict=True))
-        )
+        curves = label * self.data.groups(self.by) + group
+        areas = Areas(*(field[..., curves] for field in self._areas))
         if tail is None:
             return dict(zip(AREAS, map(Estimates.bare, areas.values), strict=True))
-        return areas.estimates(np.stack(classes.variances, -2)[..., label, group], tail)
+        return areas.estimates(self._class_variances[:, curves], tail)
+
+    def worst_curves(self) -> dict[int, Outline]:
+        """Those of the classes with the least average precision, to draw."""
+        worst = self._areas.values[0].argsort(stable=True)[:_DRAWN].tolist()
+        return {x: self.data.label(self.decision.model, x).outline(0, None) for x in worst}
 
     @cached_property
     def _variances(self) -> Floats:
-        return np.vstack([influence.variances() for influence in self._influences()])
+        return np.vstack([influence.variances() for influence in self._influences])
 
     @property
     def _slot_groups(self) -> Ints:
         return np.tile(np.arange(self.data.groups(self.by)), len(self._weights))
 
-    def _each(self, field: Callable[[Areas], Floats]) -> Floats:
-        """A field of every class's areas, in the shape of `_weights`."""
-        return np.tile(np.array([*map(field, self._classes.areas)]), (1, 2, 1))
+    def _each(self, field: Floats) -> Floats:
+        """A field of the classes' areas, in the shape (classes, 4, groups)."""
+        by_class = field.reshape(len(AREAS), len(self.data.layout.classes), -1).swapaxes(0, 1)
+        return np.tile(by_class, (1, 2, 1))
 
-    def _influences(self) -> Iterator[Influence]:
-        scale = finite_or_zero(ratio(1.0, self._weights.sum(axis=0)))
-        mean = finite_or_zero(self._means[2:])
+    def _fit_classes(self) -> Influence:
+        """Each class's areas and their means. It returns the influence on those means."""
+        layout, count = self.data.layout, len(self.data.layout.classes)
+        # Memory does best with a few classes at a time, and elsewhere it is each sort that is dear.
+        size = _BLOCK_OF_SCORES // layout.rows + 1 if self._in_memory else count
+        found = in_threads(self._block, [*blocks(count, size)])
+        self._areas = Areas(*map(np.hstack, zip(*(each.areas for each in found), strict=True)))
+        self._class_variances = np.hstack([each.variances for each in found])
 
-        def on_means(sums: Floats, spread: Ints | slice) -> Floats:
-            pulls = np.vstack([sums[:2], sums[2:4] - mean[:, spread] * sums[4:]])
-            return np.asarray(pulls * scale[:, spread])
+        support = np.hstack([each.rows.ranking.totals[0] for each in found]).reshape(count, 1, -1)
+        values = self._each(self._areas.values)[:, :2]
+        both = (mean_terms(values, weights) for weights in (1.0, support * 1.0))
+        terms, self._weights = np.concatenate([*both], axis=2)
+        """What each class counts for in the macro and weighted areas."""
+        self._means = ratio(terms.sum(axis=0), self._weights.sum(axis=0))
 
-        yield self._classes.pulls.changed(on_means)
-        yield self._micro[1]
+        per_weight = finite_or_zero(ratio(1.0, self._weights.sum(axis=0)))
+        on_support = finite_or_zero(values - self._means[2:]) * per_weight[2:]
+        slopes = np.hstack([self._weights * per_weight, on_support]).swapaxes(0, 1)
+        return Influence.total(
+            rows.influence(partial(_on_means, areas, slopes[:, classes].reshape(6, -1)), below)
+            for classes, rows, areas, below, _ in found
+        )
+
+    def _block(self, classes: slice) -> _Block:
+        rows = self._ranked(classes, each_class=True)
+        areas, below = rows.areas()
+        if self.data.sampling.has_units:
+            variances = rows.influence(areas.influence, below, apart=True).variances()
+        else:
+            variances = variances_of(rows.ranking, areas.influence, below)
+        return _Block(classes, rows, areas, below, variances)
+
+    def _ranked(self, classes: slice, *, each_class: bool) -> RankedRows:
+        data, count = self.data, len(self.data.layout.classes[classes]) if each_class else 1
+        plan = CurvePlan(data.sampling, data.groups(self.by), count)
+        rows = data.scored_rows(self.decision.model, self.by, classes)
+        return PlacedRows(rows, plan) if self._in_memory else SortedRows(rows, plan)
+
+    @property
+    def _in_memory(self) -> bool:
+        return isinstance(self.data.parts, InMemory)
 
 
-def _pulls(values: Floats, support: Array, sums: Floats, spread: Ints | slice) -> Floats:
-    """A class's part in each area's plain sum, its sum by support, and the sum of the supports."""
-    value, defined = (each[:, spread] for each in mean_terms(values, np.ones_like(values)))
-    on_area, on_support = sums[:2] * defined, sums[2] * defined
-    return np.vstack([on_area, on_area * support[spread] + on_support * value, on_support])
+def _on_means(areas: Areas, slopes: Floats, piece: Piece, below: Floats) -> Sides:
+    """A row moves the means through its class's areas, and a positive through its support too."""
+    sides, slope = areas.influence(piece, below), [*map(piece.spread, slopes)]
+    columns = zip(sides * 2, slope[:4], [0.0, 0.0, *slope[4:]], strict=True)
+    return [(one * share + more, other * share) for (one, other), share, more in columns]

@@ -13,7 +13,7 @@ from cutline.analysis import wording
 from cutline.analysis.data import Answers
 from cutline.analysis.estimate import Estimate, to_dicts
 from cutline.analysis.families.class_counts import ClassCounts
-from cutline.analysis.families.class_ranking import ranked_classes
+from cutline.analysis.families.class_ranking import ClassRanking
 from cutline.analysis.job import Job
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.section import Section
@@ -65,8 +65,8 @@ class ClassesSection(Section):
         if layout.task == "multiclass":
             (answers,) = job.data.answers([job.decision], by)
             cells = _confusions(answers, len(layout.answers))
-        scored = "class ranking" in families
-        worst = ranked_classes(job.data, job.decision.model, by).worst if scored else {}
+        ranked = families.get("class ranking")
+        worst = ranked.worst_curves() if by is None and isinstance(ranked, ClassRanking) else {}
         tp, _, fn, _ = slots.tables.counts
         return cls(card, slots.group, slots.label, tp + fn, estimates, cells, worst)
 

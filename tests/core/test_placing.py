@@ -1,0 +1,65 @@
+"""Scores placed among the positives, against sorting them."""
+
+import numpy as np
+import pytest
+
+from cutline import Predictions, compare, evaluate
+from cutline.analysis.families import class_ranking
+from cutline.kernels.placing import Stops
+from cutline.uncertainty import placed_rows
+from tests.examples import numbers_in
+
+ODD = [-np.inf, -1e300, -3e38, -1.0, -0.0, 0.0, 5e-324, 1e-45, 1.0, 3e38, 1e300, np.inf]
+SCORES = {
+    "probabilities": lambda rng, size: np.float32(rng.beta(0.1, 0.3, size)),
+    "logits": lambda rng, size: rng.normal(size=size) * 10,
+    "ties": lambda rng, size: rng.random(size).round(1),
+    "one value": lambda rng, size: np.full(size, 0.5),
+    "crowded": lambda rng, size: 1e9 + rng.random(size) / 1e3,
+    "odd": lambda rng, size: rng.choice(ODD, size),
+    "odd float32": lambda rng, size: np.float32(
+        rng.choice([x for x in ODD if abs(x) != 1e300], size)
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", SCORES)
+@pytest.mark.parametrize("groups", [1, 7])
+@pytest.mark.parametrize("count", [0, 1, 2, 5, 300])
+def test_each_score_is_placed_as_by_counting(kind, groups, count):
+    rng = np.random.default_rng(count)
+    score, group = SCORES[kind](rng, 2000), rng.integers(groups, size=2000)
+    stops = Stops(score[:count], group[:count], groups, len(score))
+    expected, before = np.empty(len(score), int), 0
+    for own in (group == each for each in range(groups)):
+        distinct, mine = np.unique(score[:count][own[:count]]), score[own]
+        expected[own] = 2 * (before + (distinct > mine[:, None]).sum(1)) + np.isin(mine, distinct)
+        before += len(distinct) + 1
+    assert stops.place(score, group).tolist() == expected.tolist()
+    assert stops.groups_of(expected).tolist() == group.tolist()
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+@pytest.mark.parametrize("design", [(), ("weight", "count"), ("unit", "count"), ("unit", "weight")])
+def test_small_blocks_in_memory_agree_with_a_sort_on_disk(multilabel, design, monkeypatch):
+    monkeypatch.setattr(class_ranking, "_BLOCK_OF_SCORES", 500)
+    monkeypatch.setattr(placed_rows, "_TILE", 128)
+    monkeypatch.setattr(placed_rows, "_NARROWEST_STRIP", 64)
+    rng, rows = np.random.default_rng(0), 300
+    given = {"weight": rng.integers(3, size=rows) / 2, "count": rng.integers(1, 4, rows)}
+    given["unit"] = rng.integers(60, size=rows)
+    given = {name: given[name] for name in design} | {"truth": rng.integers(4, size=rows)}
+    if multilabel:
+        given |= {"truth": rng.choice([0, 0, 1, -1], (rows, 5)), "ignore": -1}
+    old, new = (
+        Predictions(score=rng.random((rows, 5)).round(2), classes=range(5), **given) for _ in "ab"
+    )
+    by = rng.integers(3, size=rows)
+
+    def numbers(**running):
+        report, comparison = evaluate(old, by=by, **running), compare(old, new, **running)
+        reports = [report, *(x for column in report.slices.values() for x in column.values())]
+        found = [x for each in reports for x in (each.metrics, *each.classes.values())]
+        return np.vstack([*map(numbers_in, [*found, comparison.differences])])
+
+    np.testing.assert_allclose(numbers(), numbers(memory_limit="100KB"), atol=1e-12)
