@@ -14,13 +14,14 @@ from cutline.errors import InputError
 from cutline.signals import unwinding_on_signals
 from cutline.types import FilePath
 
-OutputKind: TypeAlias = Literal["html", "table", "cut", "plot"]
+OutputKind: TypeAlias = Literal["html", "table", "cut", "plot", "mistakes"]
 
 # What each kind is called, its suffixes, and what shows a file to be one.
 _KINDS = {
     "html": ("page", [".html", ".htm"], b"<!doctype html>"),
     "table": ("threshold table", [".csv"], b"threshold,tp,fp,fn,tn"),
     "cut": ("cut", [".json"], b'"cutline.cut"'),
+    "mistakes": ("list of mistakes", [".csv"], b'"row","id","kind","truth","predicted"'),
     "plot": ("plot", [".png", ".svg", ".pdf"], b""),
 }
 _DATA_SUFFIXES = {".csv", ".tsv", ".gz", ".parquet", ".json", ".jsonl", ".ndjson", ".xlsx"}

@@ -1,7 +1,10 @@
-"""Tables of numbers as CSV that a program reads back exactly."""
+"""Tables as CSV that a program reads back exactly, and in which a spreadsheet runs nothing."""
 
+import csv
+import io
+import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +12,25 @@ import numpy as np
 
 from cutline.render.output import atomic
 from cutline.types import Array, FilePath
+
+_FORMULA = re.compile(r"\s*[-+=@\uff0d\uff0b\uff1d\uff20]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+
+
+def write_rows(path: FilePath, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write users' own cells. All text is in quotes, after a ' if it would start a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerows(map(_inert, row) for row in (header, *rows))
+    # Without a byte-order mark, Excel takes UTF-8 for the machine's own encoding.
+    encoding = "ascii" if text.getvalue().isascii() else "utf-8-sig"
+    with atomic(path) as file:
+        file.write(text.getvalue().encode(encoding, "backslashreplace"))
+
+
+def _inert(cell: object) -> object:
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
 
 
 def write_csv(path: FilePath, tables: Iterable[Mapping[str, Array]]) -> None:

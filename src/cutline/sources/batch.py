@@ -58,6 +58,10 @@ class Field(NamedTuple):
 
 TRUTH, WEIGHT, COUNT, UNIT = map(Field, ("truth", "weight", "count", "unit"))
 ID, POSITION = Field("id"), Field("position")
+ORIGIN = Field("origin")
+"""With `flatten`, and on request: each item's row, and its place in that."""
+PIECE_BITS = 40
+"""Until the rows are counted, their numbers hold that of their file or partition above this bit."""
 
 
 class ColumnSpec(NamedTuple):

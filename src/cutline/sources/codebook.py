@@ -105,6 +105,7 @@ class Codebook:
             id=columns.get(ID),
             count=columns.get(COUNT),
             known=known,
+            unanswered={key.owner: x for key, x in columns.items() if key.role == "unanswered"},
             top_scores={
                 number: _top_score(number, columns)
                 for number, model in enumerate(self.layout.models)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from cutline.inputs.checks import by_position
@@ -10,6 +11,7 @@ from cutline.sources.batch import concatenate
 from cutline.sources.census import Census
 from cutline.sources.codebook import Codebook
 from cutline.sources.doubts import doubts
+from cutline.sources.excerpts import Excerpts
 from cutline.sources.join import joined
 from cutline.sources.one_hot import one_hot_as_labels
 from cutline.sources.plan import Plan, make_plan
@@ -34,6 +36,7 @@ def open_dataset(
     known_truth: object = None,
     judged: Collection[int] = (),
     identify: bool = False,
+    show: Any = None,
     memory_limit: int | str | None = None,
     progress: bool = False,
     scheduler: str | None = None,
@@ -52,6 +55,7 @@ def open_dataset(
         judged: The numbers of the models that a verdict is passed on. With `drop_missing`, a row
             that lacks only such a model's output is kept, and counts against that model.
         identify: Fill `Rows.position`, and `Rows.id` if the models name an id.
+        show: With `identify`, the columns whose cells `Dataset.excerpts` gives.
         memory_limit: Bytes, or text such as "500MB". By default, half of what there is.
         progress: Show a bar during long runs, if standard error is a terminal.
         scheduler: The address of a Dask scheduler whose workers can read the files.
@@ -60,6 +64,7 @@ def open_dataset(
     with Workspace(limit, progress=progress, remote=scheduler is not None) as space:
         plan, tables = make_plan(models, by, scan, amounts or {}, positive, judged, space)
         space.source = plan.source or space.source
+        excerpts = Excerpts(tables, show) if identify else None
         specs = [spec for table in tables for spec in table.specs.values()]
         if space.remote or any(table.is_dask for table in tables):
             from cutline.sources.storage.cluster import ClusterStore
@@ -67,10 +72,10 @@ def open_dataset(
             store: Store = ClusterStore(space, bytes_per_row(specs, len(models)), scheduler)
         else:
             store = Store(space, bytes_per_row(specs, len(models)))
-        layout, parts = dataset = _read(tables, plan, store, identify)
+        layout, parts, _ = dataset = _read(tables, plan, store, identify)
         if notes := [*doubts(models, tables, dataset, known_truth)]:
             layout = replace(layout, notes=(*layout.notes, *notes))
-        yield Dataset(layout, parts)
+        yield Dataset(layout, parts, None if excerpts is None else partial(excerpts.at, store))
 
 
 def _read(tables: Sequence[InputTable], plan: Plan, store: Store, identify: bool) -> Dataset:

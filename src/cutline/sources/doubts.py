@@ -46,7 +46,7 @@ class _Suspect:
         dataset: Dataset,
         known_truth: object,
     ) -> None:
-        self.number, self.table, (self.layout, self.parts) = number, table, dataset
+        self.number, self.table, (self.layout, self.parts, _) = number, table, dataset
         self.model, self.score = self.layout.models[number], table.specs.get(Field("score", number))
         low, high = self.model.score_range or (0, 0)
         by_class = self.model.logits is not None or (self.score and self.score.column_classes)

@@ -8,9 +8,9 @@ from cutline.inputs.arrays import as_array
 from cutline.inputs.labels import Labels
 from cutline.inputs.lists import as_items, check_item_counts
 from cutline.inputs.values import as_text
-from cutline.sources.batch import Batch, length, take
+from cutline.sources.batch import ORIGIN, Batch, length, take
 from cutline.sources.forms import RawBatch, Specs, check_order, checked_batch
-from cutline.types import ArrayLike
+from cutline.types import ArrayLike, Ints
 
 
 def read_batch(
@@ -43,12 +43,18 @@ def read_batch(
     batch = take(rows, row_of)
     batch |= checked_batch(of_items, items, checks.among(locate, row_of))
     for field, spec in specs.items():
-        if not spec.keys:
+        if field == ORIGIN:
+            batch[field] = np.array([row_of + np.int64(first_row), _places(sizes)])
+        elif not spec.keys:
             batch[field] = Labels(row_of, [*range(first_row, first_row + len(sizes))])
         elif spec.form == "ids":
-            places = np.arange(len(row_of)) - (sizes.cumsum() - sizes)[row_of]
-            batch[field] = as_text(np.asarray(batch[field])) + " item " + as_text(places)
+            batch[field] = as_text(np.asarray(batch[field])) + " item " + as_text(_places(sizes))
     return batch
+
+
+def _places(sizes: Ints) -> Ints:
+    """Each item's, in its row."""
+    return np.asarray(np.arange(sizes.sum()) - (sizes.cumsum() - sizes).repeat(sizes))
 
 
 def _refuse_one_hot(truth: ArrayLike, title: str) -> None:

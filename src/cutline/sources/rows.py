@@ -1,15 +1,17 @@
 """Checked rows, in the one form that analyses read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cutline.sources.slicings import Scale, Slicing
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Bools, Floats, Ints, Label
 
 Task = Literal["binary", "multiclass", "multilabel"]
+Cell: TypeAlias = "bool | int | float | str | list[Cell] | dict[str, Cell] | None"
+"""Whatever strict JSON can hold."""
 
 
 class Output(NamedTuple):
@@ -48,6 +50,8 @@ class Rows:
     """Where a multilabel truth has gaps, which of its cells count. The others are False in it."""
     top_scores: dict[int, Array] = field(default_factory=dict)
     """For each model that `has_top_score`, its confidence in its own label."""
+    unanswered: dict[int, Bools] = field(default_factory=dict)
+    """For a judged model, the rows for which it gave nothing, and whose output is made up."""
 
     def only_known(self) -> "Rows":
         """Of one label's rows, those that give it. `known` still says which they were."""
@@ -121,6 +125,25 @@ class Layout:
         return (*self.classes, "(other)") if self.has_other else self.classes
 
 
+class Excerpt(NamedTuple):
+    """Where a person finds a row, and its cells in the columns that are to be shown."""
+
+    row: int
+    """In the first model's input, from 0."""
+    item: int | None
+    """With `flatten`, the place in that row, from 0."""
+    file: str | None
+    line: int | None
+    """From 1: in a workbook the sheet's row, and in a file with no lines the row."""
+    cells: dict[str, Cell]
+
+
+LookUp: TypeAlias = Callable[[Sequence[int], Sequence[str] | None], list[Excerpt]]
+"""From some rows' `position` and `id`."""
+
+
 class Dataset(NamedTuple):
     layout: Layout
     parts: Parts[Rows]
+    excerpts: LookUp | None = None
+    """With `identify`."""

@@ -6,7 +6,7 @@ regular, and hands over at the first that is not.
 """
 
 import csv
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -25,9 +25,11 @@ from cutline.sources.files.reader import (
     FileColumn,
     FileField,
     Kind,
+    Line,
     Reader,
     ReadOptions,
     Scan,
+    only,
     refuse_repeated_names,
 )
 from cutline.sources.files.text import LINE_LIMIT, TextFile
@@ -87,6 +89,18 @@ class Delimited(Reader):
     def locate(self, row: int) -> str:
         line, _ = next(islice(self._records(), row, None))
         return f"line {line}"
+
+    def pick(self, rows: Sequence[int], request: Scan, total: int) -> Iterator[Line]:
+        # Where each line is a row, only the wanted ones need splitting.
+        above = self.dialect.title_lines + bool(self.dialect.header.is_written)
+        lines, count = self.file.lines_at([*range(above), *(above + row for row in rows)])
+        records: Iterable[_Record] = only(rows, self._records())
+        if count == above + total:
+            alone = zip(rows, self._records(blocks=lines), strict=False)
+            records = ((above + row + 1, cells) for row, (_, cells) in alone)
+        for line, cells in records:
+            own = (cells[field.place] for field in request.fields)
+            yield line, [None if cell in ("", _NULL) else cell for cell in own]
 
     def read(self, request: Scan) -> Iterator[FileBatch]:
         fields = [field._replace(**self.marks[field.place]._asdict()) for field in request.fields]
@@ -152,12 +166,14 @@ class Delimited(Reader):
                 flat = ["" if cell == _NULL else cell for cell in flat]
             yield [to_column(flat[start::step], field) for start, field in enumerate(fields)]
 
-    def _records(self, *, check_width: bool = True) -> Iterator[_Record]:
+    def _records(
+        self, *, check_width: bool = True, blocks: Sequence[str] = ()
+    ) -> Iterator[_Record]:
         """Each row that is not blank. At a fault, a quoting that agrees so far takes over."""
         errors = []
         done, last_line = 0, 0
         for quoting in self.quotings:
-            records = self._split(self.file.blocks(), quoting, check_width=check_width)
+            records = self._split(blocks or self.file.blocks(), quoting, check_width=check_width)
             try:
                 if done and next(islice(records, done - 1, None), [0])[0] != last_line:
                     continue

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from cutline.errors import InputError
 from cutline.sources.files.jsonl import WRITE_RECORDS, JsonLines, json_decoder
+from cutline.sources.files.reader import only
 from cutline.sources.files.text import LINE_LIMIT, TextFile
 from cutline.sources.storage.database import ScanError
 
@@ -21,6 +22,9 @@ class JsonArray(JsonLines):
 
     def locate(self, row: int) -> str:
         return f"object {row + 1}"
+
+    def _numbered(self, rows: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+        return only(rows, enumerate(self._objects(), 1))
 
     def _head(self) -> tuple[list[dict[str, Any]], int]:
         rows = list(islice(self._objects(), _HEAD_OBJECTS))

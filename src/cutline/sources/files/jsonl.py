@@ -1,7 +1,7 @@
 """JSON Lines: one object to a line."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -13,9 +13,11 @@ from cutline.sources.files.reader import (
     FileColumn,
     FileField,
     Kind,
+    Line,
     Reader,
     ReadOptions,
     Scan,
+    only,
     refuse_repeated_names,
 )
 from cutline.sources.files.text import TextFile
@@ -60,8 +62,19 @@ class JsonLines(Reader):
         """Raise `ScanError` for a faulty end that DuckDB would let through."""
 
     def locate(self, row: int) -> str:
-        lines = (line for line, text in enumerate(self.file.lines(), 1) if text.strip())
-        return f"line {next(islice(lines, row, None))}"
+        line, _ = next(only([row], self._filled_lines()))
+        return f"line {line}"
+
+    def _filled_lines(self) -> Iterator[tuple[int, str]]:
+        return (each for each in enumerate(self.file.lines(), 1) if each[1].strip())
+
+    def _numbered(self, rows: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+        for line, text in only(rows, self._filled_lines()):
+            yield line, next(_objects([text], self.file.name))
+
+    def pick(self, rows: Sequence[int], request: Scan, total: int) -> Iterator[Line]:
+        for number, row in self._numbered(rows):
+            yield number, [row.get(self.keys[field.place]) for field in request.fields]
 
     def read(self, request: Scan) -> Iterator[FileBatch]:
         rows_done = 0

@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -20,6 +20,7 @@ from cutline.sources.files.reader import (
     FileColumn,
     FileField,
     Kind,
+    Line,
     Needed,
     Reader,
     ReadOptions,
@@ -70,6 +71,13 @@ class NumpyFile(Reader):
         for start in range(0, len(arrays[0]), step):
             parts = (array[start : start + step] for array in arrays)
             yield list(map(_to_column, parts, request.fields))
+
+    def pick(self, rows: Sequence[int], request: Scan, total: int) -> list[Line]:
+        arrays = list(map(self._load, request.fields))
+        for field, array in zip(request.fields, arrays, strict=True):
+            if len(array) != total:
+                refuse_shape(field, self.name, f"the shape {array.shape}")
+        return [(row + 1, [array[row] for array in arrays]) for row in rows]
 
     def _load(self, field: FileField) -> Array:
         key, index = self.places[field.place]

@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64decode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
@@ -23,6 +23,7 @@ from cutline.sources.files.reader import (
     FileColumn,
     FileField,
     Kind,
+    Line,
     Reader,
     ReadOptions,
     Scan,
@@ -65,6 +66,31 @@ class Parquet(Reader):
         selections = [self._select(field, request.database) for field in request.fields]
         with _explained(self.path):
             yield from engine.scan(source, selections, request.database)
+
+    def pick(self, rows: Sequence[int], request: Scan, total: int) -> Iterable[Line]:
+        if not request.fields:
+            return [(row + 1, ()) for row in rows]
+        source = f"{_source(self.path)} {engine.aliases(len(self.header))}"
+        source += (
+            f" WHERE file_row_number IN ({', '.join(map(str, rows))}) ORDER BY file_row_number"
+        )
+        selections = [self._select_verbatim(field, request.database) for field in request.fields]
+        with _explained(self.path):
+            batches = engine.scan(source, selections, request.database)
+            found = [cells for batch in batches for cells in zip(*batch, strict=True)]
+        return [(row + 1, cells) for row, cells in zip(rows, found, strict=False)]
+
+    def _select_verbatim(self, field: FileField, database: Database) -> engine.Selection:
+        column, type_ = f"c{field.place}", self.types[field.place]
+        if type_ == "TIMESTAMP WITH TIME ZONE":
+            return self._select(field, database)
+        # By way of its text, a float32 is the decimal that it prints as.
+        column += "::VARCHAR::DOUBLE" * (type_ == "FLOAT") + "::VARCHAR" * type_.startswith(
+            "DECIMAL"
+        )
+        return _select_each(
+            f"to_json({column})::VARCHAR", json.loads, field._replace(kind=Kind.LISTS)
+        )
 
     def _select(self, field: FileField, database: Database) -> engine.Selection:
         column, type_ = f"c{field.place}", self.types[field.place]

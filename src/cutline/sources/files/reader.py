@@ -2,19 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import NamedTuple, NoReturn, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from cutline.errors import InputError
 from cutline.inputs.labels import Labels
 from cutline.sources.storage.database import Database
 from cutline.types import Array
 
+T = TypeVar("T")
+
 FileColumn: TypeAlias = Array | Labels
 FileBatch: TypeAlias = list[FileColumn]
+Line: TypeAlias = tuple[int, Sequence[object]]
+"""The number by which a person finds a row, and some of its cells."""
 Needed: TypeAlias = Sequence[Sequence[str]]
 """Groups of acceptable column names. A header holds one name of each group."""
 
@@ -88,6 +93,17 @@ class Reader(ABC):
     def locate(self, row: int) -> str:
         """Where a person finds that row: "line 12" or "row 12"."""
         return f"row {row + 1}"
+
+    @abstractmethod
+    def pick(self, rows: Sequence[int], request: Scan, total: int) -> Iterable[Line]:
+        """Some of the `total` rows, in rising order, with their cells as they are stored."""
+
+
+def only(places: Sequence[int], items: Iterable[T]) -> Iterator[T]:
+    """The items at some rising places. Those after the last are never asked for."""
+    rest = iter(items)
+    for before, place in pairwise([-1, *places]):
+        yield from islice(rest, place - before - 1, place - before)
 
 
 class CellError(Exception):

@@ -18,6 +18,7 @@ from cutline.sources.files.reader import (
     FileBatch,
     FileField,
     Kind,
+    Line,
     Needed,
     Reader,
     ReadOptions,
@@ -38,6 +39,8 @@ class DataFile:
     def __init__(self, path: Path, reader: Reader) -> None:
         self.name, self.reader = display_name(path), reader
         self.list_columns, self.rows = set(reader.list_columns), reader.estimated_rows
+        self.exact_rows = self.rows if reader.splittable else None
+        """None until it has been read to its end, unless its head tells."""
         stored = list(filter(None, reader.header))
         taken = {column.casefold() for column in stored}
         self.folder_columns = {
@@ -95,11 +98,33 @@ class DataFile:
                     for start in range(0, size, batch_rows):
                         yield [slice_rows(column, start, start + batch_rows) for column in batch]
                     rows_done += size
+            self.exact_rows = self.exact_rows or rows_done
         except CellError as error:
             raise InputError(
                 f"Column {error.field.name!r} has {reprlib.repr(error.value)} in "
                 f"{self.locate(rows_done + error.row)}, {error.problem}"
             ) from None
+
+    def pick(
+        self,
+        rows: Sequence[int],
+        names: Sequence[str],
+        database: Database,
+        scratch: Callable[[], Path],
+    ) -> list[Line]:
+        """Once it has been read, some of its rows in rising order, with those columns' cells."""
+        assert self.exact_rows is not None
+        stored = [name for name in names if name not in self.folder_columns]
+        kinds = (Kind.LISTS if name in self.list_columns else Kind.ID for name in stored)
+        fields = [*map(FileField, stored, map(self._place, stored), kinds)]
+        with os_errors(self.name):
+            found = [*self.reader.pick(rows, Scan(fields, database, scratch), self.exact_rows)]
+        if len(found) < len(rows):
+            raise InputError(f"{self.name} changed while it was being read. Run this again.")
+        named = (self.folder_columns | dict(zip(stored, cells, strict=True)) for _, cells in found)
+        return [
+            (x[0], [cells[name] for name in names]) for x, cells in zip(found, named, strict=True)
+        ]
 
     def locate(self, row: int) -> str:
         """Where the table's 0-based row is, as in "line 12 of preds.csv". May read the file."""

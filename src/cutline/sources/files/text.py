@@ -4,8 +4,9 @@ import codecs
 import gzip
 import io
 import zlib
+from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
@@ -102,6 +103,17 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         return chain.from_iterable(map(io.StringIO, self.blocks()))
+
+    def lines_at(self, places: Sequence[int]) -> tuple[list[str], int]:
+        """Those at some rising places, from 0, and how many there are in all."""
+        found: list[str] = []
+        count = 0
+        for block in self.blocks():
+            first, count = count, count + (block.count("\n") or 1)
+            if own := places[len(found) : bisect_left(places, count)]:
+                lines = block.split("\n")
+                found += [lines[place - first] + "\n" for place in own]
+        return found, count
 
     def blocks(self) -> Iterator[str]:
         """Runs of whole lines."""

@@ -2,22 +2,25 @@
 
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cutline.errors import InputError
+from cutline.inputs.labels import plain_label
 from cutline.sources.files.cells import to_column
 from cutline.sources.files.dialect import Header, find_header
 from cutline.sources.files.formulas import uncomputed_cells, workbook_xml
 from cutline.sources.files.paths import display_name
 from cutline.sources.files.reader import (
     FileBatch,
+    Line,
     Reader,
     ReadOptions,
     Scan,
     empty_file,
+    only,
     refuse_repeated_names,
 )
 from cutline.sources.files.totals import LAST_ROWS, refuse_totals
@@ -62,6 +65,12 @@ class Workbook(Reader):
 
     def locate(self, row: int) -> str:
         return self._place(list(self._rows())[row])
+
+    def pick(self, rows: Sequence[int], request: Scan, total: int) -> Iterator[Line]:
+        for number, row in only(rows, self._rows().items()):
+            own = (row[field.place] for field in request.fields)
+            # A workbook holds every number as a float.
+            yield number + 1, [None if cell == "" else plain_label(cell) for cell in own]
 
     def read(self, request: Scan) -> Iterator[FileBatch]:
         numbered = self._rows(used={field.place for field in request.fields})

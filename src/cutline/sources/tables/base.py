@@ -1,9 +1,9 @@
 """What all tables share: finding a column by name, and being asked for some."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from cutline.errors import InputError, option
 from cutline.inputs.checks import Locate
@@ -12,6 +12,9 @@ from cutline.sources.batch import Batch, ColumnSpec, Field
 from cutline.sources.storage.store import Store
 from cutline.summaries.parts import Parts
 from cutline.types import ArrayLike
+
+Picked: TypeAlias = tuple[str | None, int | None, Sequence[object]]
+"""A row's file and line, if it has them, and its cells in the `shown` columns."""
 
 _MOST_LISTED = 40
 
@@ -63,6 +66,8 @@ class InputTable(ColumnNames, ABC):
     is_files = is_dask = has_sheets = False
     locate: Locate | None = None
     """Where a person finds a row, if not by its position."""
+    shown: Mapping[str, str] = {}
+    """The keys of the columns that `pick` gives, by name. It must be set before any is read."""
 
     def __init__(self, name: str, columns: Sequence[str], owner: int) -> None:
         super().__init__(name, columns)
@@ -100,3 +105,11 @@ class InputTable(ColumnNames, ABC):
     @abstractmethod
     def batches(self, store: Store) -> Parts[Batch]:
         """The selected columns, checked, in the order of the rows."""
+
+    @abstractmethod
+    def sizes(self, store: Store) -> list[int]:
+        """Once it is read, how many rows each of its pieces has: its files, or its partitions."""
+
+    @abstractmethod
+    def pick(self, rows: Mapping[int, Sequence[int]]) -> Iterable[Picked]:
+        """Then some rows of some pieces, all in rising order."""

@@ -1,6 +1,7 @@
 """One or more files, read as one table."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from os import PathLike
@@ -10,7 +11,7 @@ from cutline.errors import InputError
 from cutline.inputs.arrays import is_missing
 from cutline.inputs.checks import shifted
 from cutline.inputs.lists import HEAD_ROWS, first_lists
-from cutline.sources.batch import Batch
+from cutline.sources.batch import PIECE_BITS, Batch
 from cutline.sources.files import DataFile, Kind, copy_pipe, find_files, is_pipe
 from cutline.sources.files.cells import count_rows
 from cutline.sources.files.paths import behind_pipe
@@ -19,7 +20,7 @@ from cutline.sources.forms import Specs
 from cutline.sources.storage.database import Database
 from cutline.sources.storage.store import Store
 from cutline.sources.storage.workspace import Workspace
-from cutline.sources.tables.base import ColumnNames, InputTable
+from cutline.sources.tables.base import ColumnNames, InputTable, Picked
 from cutline.summaries.parts import Parts
 from cutline.types import ArrayLike, FilePath
 
@@ -88,10 +89,27 @@ class FileTable(InputTable):
         reads = []
         for number, file in enumerate(self._files):
             shares = store.shares(file.rows) if file.reader.splittable else 1
-            read = partial(_read, file, number << 40, self.specs, store.batch_rows)
+            read = partial(_read, file, number << PIECE_BITS, self.specs, store.batch_rows)
             reads += [partial(read, (share, shares)) for share in range(shares)]
         rows = sum(file.rows for file in self._files)
         return store.read(reads, f"Reading {self.name}", rows)
+
+    def sizes(self, store: Store) -> list[int]:
+        for file in self._files:
+            self._shown_in(file)
+            if file.exact_rows is None:  # Only a cluster's workers have counted them.
+                deque(_read(file, 0, self.specs, store.batch_rows, (0, 1), self._space), maxlen=0)
+        return [file.exact_rows or 0 for file in self._files]
+
+    def pick(self, rows: Mapping[int, Sequence[int]]) -> Iterator[Picked]:
+        for number, own in rows.items():
+            file, space = self._files[number], self._space
+            found = file.pick(own, self._shown_in(file), space.database, space.folder)
+            yield from ((file.name, line, cells) for line, cells in found)
+
+    def _shown_in(self, file: DataFile) -> list[str]:
+        names = ColumnNames(file.name, file.columns)
+        return [names.require(key, "show") for key in self.shown.values()]
 
 
 def _read(

@@ -1,18 +1,20 @@
 """Data frames, mappings of names to columns, and loose arrays. Any of them may be Dask's."""
 
 import copy
-from collections.abc import Mapping, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 from cutline.errors import InputError
 from cutline.inputs.arrays import is_dask, is_frame, library_of
+from cutline.inputs.checks import check_indexes, check_lengths
 from cutline.inputs.lists import first_lists
 from cutline.sources.batch import Batch, length
 from cutline.sources.flattening import read_batch
 from cutline.sources.storage.store import Store
-from cutline.sources.tables.base import InputTable
-from cutline.summaries.parts import Parts
+from cutline.sources.tables.base import InputTable, Picked
+from cutline.summaries.parts import InMemory, Parts
 from cutline.types import ArrayLike
 
 
@@ -33,6 +35,8 @@ class FrameTable(InputTable):
         self.names = {str(name): name for name in names}
         """Each column's name as the source has it, which need not be text."""
         self._source, self._cells, self._checked = source, dict[str, ArrayLike](), Batch()
+        self._pieces: Parts[list[ArrayLike]] = InMemory([])
+        """The first selected column and those that are `shown`, whole or by partition."""
         super().__init__(name, list(self.names), owner)
 
     def attach(self, cells: ArrayLike, title: str) -> str:
@@ -69,12 +73,47 @@ class FrameTable(InputTable):
         return table
 
     def batches(self, store: Store) -> Parts[Batch]:
+        keys = [key for spec in self.specs.values() for key in spec.keys]
+        picked = [keys[0], *self.shown.values()]
         if not self.is_dask:
+            self._pieces = InMemory([[*map(self.cells, picked)]])
             return store.hold(self.check())
-        from cutline.sources.tables.partitions import checked_partitions
+        from cutline.sources.tables.partitions import checked_partitions, partitions
 
-        frame = self._source if is_dask(self._source) else None
-        return checked_partitions(self, frame, self.names, store)
+        frame, keys = (
+            self._source if is_dask(self._source) else None,
+            [*dict.fromkeys(keys + picked)],
+        )
+        pieces = partitions({key: self.cells(key) for key in keys}, frame, self.names, store)
+        # Computed a second time, a shuffled frame could have its rows in another order.
+        pieces = pieces.persist() if self.shown else pieces
+        self._pieces = pieces.map(lambda columns: [columns[keys.index(key)] for key in picked])
+        return checked_partitions(pieces, self.specs, keys)
+
+    def sizes(self, store: Store) -> list[int]:
+        titles = [next(iter(self.specs.values())).title, *(f"show[{x!r}]" for x in self.shown)]
+        self._sizes = self._pieces.map(partial(_size, titles)).collect()
+        return self._sizes
+
+    def pick(self, rows: Mapping[int, Sequence[int]]) -> Iterator[Picked]:
+        each = [rows.get(piece, ()) for piece in range(len(self._sizes))]
+        found = self._pieces.map(_cells_at, each).collect()
+        return ((None, None, cells) for piece in found for cells in piece)
+
+
+def _size(titles: Sequence[str], columns: Sequence[ArrayLike]) -> int:
+    named = dict(zip(titles, columns, strict=True))
+    if loose := [title for title, column in named.items() if not isinstance(column, Sized)]:
+        raise InputError(f"{loose[0]} is not a column. Pass one value per row.")
+    sizes = [x.shape[0] if hasattr(x, "shape") else len(x) for x in columns]  # Sparse has no len.
+    check_lengths(dict(zip(titles, map(range, sizes), strict=True)))
+    check_indexes(named)
+    return int(sizes[0])
+
+
+def _cells_at(columns: Sequence[ArrayLike], rows: Sequence[int]) -> list[list[object]]:
+    by_position = [each.iloc if hasattr(each, "iloc") else each for each in columns[1:]]
+    return [[column[row] for column in by_position] for row in rows]
 
 
 def _eager(frame: object) -> Any:

@@ -8,12 +8,11 @@ from operator import itemgetter
 
 from cutline.errors import InputError
 from cutline.inputs.arrays import as_array, is_dask
-from cutline.sources.batch import Batch
+from cutline.sources.batch import PIECE_BITS, Batch
 from cutline.sources.flattening import read_batch
 from cutline.sources.forms import Specs
 from cutline.sources.storage.cluster import DaskTask, OnCluster, call, constant
 from cutline.sources.storage.store import Store
-from cutline.sources.tables.base import InputTable
 from cutline.types import ArrayLike
 
 _UNALIGNED = (
@@ -22,11 +21,13 @@ _UNALIGNED = (
 )
 
 
-def checked_partitions(
-    table: InputTable, frame: ArrayLike | None, names: Mapping[str, Hashable], store: Store
-) -> OnCluster[Batch]:
+def partitions(
+    columns: Mapping[str, ArrayLike],
+    frame: ArrayLike | None,
+    names: Mapping[str, Hashable],
+    store: Store,
+) -> OnCluster[list[ArrayLike]]:
     """`frame` is the Dask DataFrame, if there is one, whose columns have those `names`."""
-    columns = {key: table.cells(key) for spec in table.specs.values() for key in spec.keys}
     chunks = next((column.chunks[0] for column in columns.values() if _knows_chunks(column)), None)
     named = {key: names[key] for key in columns if frame is not None and key in names}
     # Dask merges small partitions, and differently for columns that need different inputs.
@@ -43,9 +44,14 @@ def checked_partitions(
             break
     else:
         raise InputError(_UNALIGNED)
-    check = partial(_checked, table.specs, list(columns))
-    checks = [call(partial(check, at), *part) for at, part in enumerate(zip(*tasks, strict=True))]
-    return OnCluster(checks, store.space.limit)
+    lined_up = [call(lambda *own: [*own], *part) for part in zip(*tasks, strict=True)]
+    return OnCluster(lined_up, store.space.limit)
+
+
+def checked_partitions(
+    pieces: OnCluster[list[ArrayLike]], specs: Specs, keys: list[str]
+) -> OnCluster[Batch]:
+    return pieces.map(partial(_checked, specs, keys), range(len(pieces.tasks)))
 
 
 def _knows_chunks(column: ArrayLike) -> bool:
@@ -70,11 +76,11 @@ def _partitions(column: ArrayLike, chunks: tuple[int, ...] | None, merging: bool
     return [constant(array[start:stop]) for start, stop in pairwise([0, *accumulate(chunks)])]
 
 
-def _checked(specs: Specs, keys: list[str], number: int, *columns: ArrayLike) -> Batch:
+def _checked(specs: Specs, keys: list[str], columns: list[ArrayLike], number: int) -> Batch:
     cells = dict(zip(keys, columns, strict=True))
     raw = {field: [cells[key] for key in spec.keys] for field, spec in specs.items()}
     try:
-        first_row = number << 40  # Only to tell the rows of all the partitions apart.
+        first_row = number << PIECE_BITS
         return read_batch(specs, raw, first_row=first_row) if any(map(len, columns)) else Batch()
     except InputError as error:
         raise error.reworded(f"In partition {number}:") from None
