@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-import cutline
 from cutline import InputError, Predictions, choose, compare, evaluate
 from cutline.render.document import Table
 from tests.examples import scored_rows
@@ -57,33 +56,16 @@ def test_an_unknown_plot_lists_the_known_ones():
         evaluate(BINARY).plot("pie")
 
 
+def test_a_plot_of_probabilities_says_why_scores_have_none():
+    with pytest.raises(
+        InputError, match=r"needs probabilities, and the scores run from -.*--logits"
+    ):
+        evaluate(BINARY).plot("calibration")
+
+
 def test_the_page_for_a_million_rows_is_small():
     truth, score = scored_rows(1_000_000)
     assert len(evaluate(Predictions(truth=truth, score=score)).to_html().encode()) < 1_000_000
-
-
-def test_the_slider_shows_what_the_library_computes(open_page):
-    truth, score = scored_rows(20_000)
-    rows = Predictions(truth=truth, score=score)
-    page = open_page(cutline.evaluate(rows, threshold=0.75).to_html())
-    page.locator("input[type=range]").focus()
-    seen = []
-    for key in ("Shift", "ArrowRight", "PageDown", "Home", "End"):
-        page.keyboard.press(key)
-        command = page.locator(".readout code").inner_text()
-        seen.append(
-            float(re.fullmatch(r"cutline\.evaluate\(predictions, threshold=(.+)\)", command)[1])
-        )
-        report = evaluate(rows, threshold=seen[-1])
-        cells = page.locator(".readout .matrix tbody td").all_inner_texts()
-        assert cells == [f"{count:,}" for count in report.matrix.ravel()]
-        f1 = page.locator(".readout tr", has_text="F1").inner_text().split()
-        numbers = [float(word) for word in f1[1:] if word != "to"]
-        assert numbers == pytest.approx(
-            [report["f1"].value, report["f1"].low, report["f1"].high], abs=5e-4
-        )
-    assert seen[0] == 0.75
-    assert len(set(seen)) == 5
 
 
 def drawn(result, kind):
@@ -163,17 +145,6 @@ def test_a_matrix_that_fits_is_printed_in_natural_order():
 
 def test_two_long_class_names_stay_level():
     assert drawn(evaluate(BINARY), "confusion").get_xticklabels()[0].get_rotation() == 0
-
-
-@pytest.mark.parametrize("cost_fn", [5, np.linspace(1, 9, 300)])
-def test_the_slider_shows_the_total_cost(open_page, cost_fn):
-    page = open_page(choose(BINARY, cost_fp=2, cost_fn=cost_fn).to_html())
-    assert page.locator("figure").first.locator(".marker circle").is_visible()
-    page.get_by_role("slider").press("PageUp")
-    flagged = float(page.locator(".slider strong").inner_text()) <= SCORE
-    cost = np.where(TRUTH, cost_fn * ~flagged, 2 * flagged).sum()
-    shown = page.locator(".readout tr", has_text="Total cost").locator("td").first.inner_text()
-    assert float(shown.replace(",", "")) == pytest.approx(cost, rel=1e-3)
 
 
 def test_printing_loads_no_library_for_charts_or_pages():

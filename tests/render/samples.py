@@ -8,7 +8,7 @@ from cutline.formulas.counts import Counts, precision, recall
 from cutline.formulas.registry import TABULATED
 from cutline.render import charts
 from cutline.render.document import Document, Matrix, Table
-from cutline.render.page import Slider, Stop
+from cutline.render.page import Slider
 
 HOSTILE = ["</script>", "$5 to $10_^", "[red]", "=1+1", "\x1b[31mred", "Привет", "中文标签", "_x"]
 
@@ -65,14 +65,18 @@ def make_sweep(name="", rows=300, separation=2.0):
 
 def make_slider(sweep, stride=1, **options):
     """A slider that starts at the sweep's cut."""
-    stops = []
-    for index in range(0, sweep.thresholds.size, stride):
-        point = point_at(sweep, index)
-        values = {metric.title: metric.formula(point.counts) for metric in TABULATED[:7]}
-        metrics = {title: (f"{v:.3f}", f"{0.9 * v:.3f} to 1.000") for title, v in values.items()}
-        stops.append(Stop(point.threshold, point.text, point.counts, metrics))
+    stops = slice(None, None, stride)
+    scores, counts = sweep.thresholds[stops], Counts(*(cell[stops] for cell in sweep.counts()))
+    values = {metric.title: metric.formula(counts) for metric in TABULATED[:7]}
+    metrics = {
+        title: ([f"{v:.3f}" for v in each], [f"{0.9 * v:.3f} to 1.000" for v in each])
+        for title, each in values.items()
+    }
+    above = np.append(sweep.thresholds[1:], -np.inf)[stops]
+    start = sweep.thresholds.size // 5 // stride
     command = f"cutline evaluate {sweep.name or 'preds.csv'} --threshold {{}}"
-    return Slider(stops, sweep.thresholds.size // 5 // stride, command, sweep.name, **options)
+    shown = np.array(scores.tolist(), object)
+    return Slider(shown, scores, above, counts, metrics, start, command, sweep.name, **options)
 
 
 def make_matrix(labels):

@@ -2,6 +2,7 @@ import itertools
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib
@@ -17,12 +18,11 @@ from cutline.render.document import Document
 from cutline.render.page import to_page
 from cutline.render.plots import draw, save_figure
 from cutline.render.plots.figure import compose
+from cutline.render.plots.lettering import drawable, name_texts
 from cutline.render.plots.style import house_style
-from cutline.render.text import printable
 from tests.render.samples import HOSTILE, hostile_charts, make_matrix, make_sweep, sweep_charts
 
-# Machines without a Chinese font draw boxes, and Matplotlib says so.
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:Glyph .* missing")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:No installed font")
 
 TRUTH, SCORES = [1, 0, 1, 1, 0, 0], [0.9, 0.9, 0.6, 0.4, 0.4, 0.1]
 CUT = charts.Point(0.5, Counts(tp=2, fp=1, fn=1, tn=2), "0.50", (0.1, 0.9), (0.2, 0.8))
@@ -135,7 +135,7 @@ def test_hostile_text_is_not_math_and_stays_on_the_figure(chart):
     if ax.get_legend():
         assert ax.get_legend().get_window_extent().y1 < ax.xaxis.label.get_window_extent().y0
     else:
-        assert [label.get_text() for label in ax.get_yticklabels()] == list(map(printable, HOSTILE))
+        assert [label.get_text() for label in ax.get_yticklabels()] == list(map(drawable, HOSTILE))
 
 
 @pytest.mark.parametrize(
@@ -151,6 +151,36 @@ def test_saving_neither_reads_nor_changes_the_users_settings(tmp_path, name, sta
         assert matplotlib.rcParams.copy() == before
     assert first.startswith(start)
     assert path.read_bytes() == first
+
+
+def test_long_names_that_differ_in_the_middle_stay_apart():
+    names = [f"experiments/fraud_model/{run}/eval/predictions.csv" for run in ("wide", "deep")]
+    first, second = legend_of(drawn(charts.RocChart([*map(make_sweep, names)])))[:2]
+    assert ("wide" in first, "deep" in second) == (True, True)
+    tangled = [f"{'x' * 40}{a}{'y' * 40}{b}{'z' * 40}" for a in "01" for b in "01"]
+    assert len(set(name_texts(tangled))) == 4
+
+
+def test_long_titles_and_labels_are_not_clipped():
+    text = "Recall at a precision of 0.9 by CUSTOMER_SEGMENT_AND_REGION, the worst 40 of 1,000"
+    dots = [charts.Dot(f"{n} {text}", 0.5, 0.4, 0.6) for n in range(3)]
+    line = charts.Line(text, np.arange(2), np.arange(2))
+    for chart in (
+        charts.DotChart(dots, text, text, charts.Guide(0.5, "All rows")),
+        charts.LineChart([line], [], text, text, text),
+        charts.RocChart([replace(make_sweep(text), roc_auc_interval=(0.9, 0.95))] * 3, text),
+    ):
+        ax = laid_out(chart)
+        for box in (ax.get_tightbbox(), ax.xaxis.label.get_window_extent()):
+            assert all(ax.figure.figure.bbox.contains(*corner) for corner in (box.min, box.max))
+
+
+def test_a_character_in_no_font_is_spelled_out_except_in_svg(tmp_path):
+    chart = make_matrix(["\U0003134a", "b"])  # A Chinese character too new for fonts.
+    with pytest.warns(UserWarning, match="No installed font"):
+        assert drawn(chart).get_yticklabels()[0].get_text().replace("\n", "") == r"\U0003134a"
+    save_figure([chart], tmp_path / "a.svg")
+    assert "\U0003134a</text>" in (tmp_path / "a.svg").read_text(encoding="utf-8")
 
 
 def test_only_drawing_without_axes_needs_pyplot(tmp_path):

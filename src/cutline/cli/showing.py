@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -45,7 +46,10 @@ class Showing:
         if self.html is not None:
             result.to_html(self.html, command=commands, kinds=self.kind, bands=self.bands)
         if self.plot is not None:
-            result.save_plots(self.plot, *self.kind, bands=self.bands)
+            with warnings.catch_warnings(record=True) as caught:
+                result.save_plots(self.plot, *self.kind, bands=self.bands)
+            for message in dict.fromkeys(str(each.message) for each in caught):
+                remark("Note", message)
         document = result.document()
         if self.json:
             emit(result.to_json(indent=2) if sys.stdout.isatty() else result.json_pieces())

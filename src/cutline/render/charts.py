@@ -175,29 +175,31 @@ Chart: TypeAlias = (
 )
 
 
-@dataclass(frozen=True)
-class Stop:
-    """One position of a slider."""
-
-    threshold: float
-    text: str
-    """The threshold as the result prints it."""
-    counts: Counts
-    metrics: Mapping[str, tuple[str, str]]
-    """From each metric's title to its value and its interval. Every stop has the same titles."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Slider:
-    """One model's stops, in any order. It moves the markers of the `Sweep` of the same `name`."""
+    """One model's stops, falling. It moves the markers of the `Sweep` of the same `name`."""
 
-    stops: Sequence[Stop]
+    thresholds: Array
+    highest: Array
+    """The highest threshold that flags each stop's rows."""
+    above: Array
+    """Any from there down to just above this is known to flag no others."""
+    counts: Counts
+    metrics: Mapping[str, tuple[Sequence[str], Sequence[str]]]
+    """From each metric's title to its values and its intervals."""
     start: int
-    """The index in `stops` of the threshold that the result is about."""
-    command: str
+    """The stop that the result is about."""
+    command: str = ""
     """What to run to get a stop's numbers. The last `{}` is where the threshold goes."""
     name: str = ""
     positive: str = "Positive"
     negative: str = "Negative"
     interval: str = "95% interval"
     """The heading over the intervals."""
+    caveat: str = ""
+    """Where the result's own rule is not one threshold, how the slider differs from it."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it skips no threshold."""
+        return bool((self.above[:-1] == self.highest[1:]).all())

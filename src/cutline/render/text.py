@@ -66,12 +66,15 @@ def shorten(text: str, width: int) -> str:
     return _split(text, half)[0] + "…" + _split(text[::-1], width - half - 1)[0][::-1]
 
 
-def number(value: float, *, signed: bool = False) -> str:
-    """Three decimals, or more where three would pass a small value off as 0 or a large one as 1."""
+def number(value: float, *, signed: bool = False, target: float | None = None) -> str:
+    """Three decimals, or more where three would pass a value off as 0, as 1 or as its target."""
     if math.isnan(value):
         return "undefined"
     gap = min(abs(value), abs(1 - abs(value)))
     decimals = min(math.ceil(-math.log10(gap)), 7) if 1e-9 < gap < 0.0005 else 3
+    if target is not None and abs(value - target) > 1e-11:
+        while (round(value, decimals) - target) * (value - target) <= 0:
+            decimals += 1
     return f"{round(value, decimals) + 0.0:{'+' if signed else ''}.{decimals}f}"
 
 

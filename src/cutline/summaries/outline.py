@@ -6,12 +6,14 @@ import numpy as np
 
 from cutline.formulas.areas import step_precision
 from cutline.summaries.ranking import Piece, Ranking
+from cutline.summaries.search import ROUNDING
 from cutline.summaries.tally import Tally
 from cutline.summaries.thresholds import flags
-from cutline.types import Array, Ints
+from cutline.types import Array, Ints, Values
 
 STOPS = 3000
 """A curve with no more distinct scores than this is kept whole."""
+_ROUND = np.arange(1, 101) / 100
 
 
 class Outline(NamedTuple):
@@ -20,29 +22,41 @@ class Outline(NamedTuple):
     following: Array
     """The next lower score in the full curve; the entry's own score where that is not known."""
 
+    @property
+    def is_whole(self) -> bool:
+        return np.array_equal(self.following[:-1], self.tally.score[1:])
 
-def outline(ranking: Ranking, threshold: float | None = None) -> Outline:
-    """Keep the ends, the extremes of precision, `threshold`, and evenly spread stops between."""
-    if ranking.blocks <= STOPS:
+
+def outline(ranking: Ranking, threshold: float | None = None, stops: int = STOPS) -> Outline:
+    """Keep the ends, the extremes of precision, `threshold`, and evenly spread stops between.
+
+    Each hundredth is kept too: as a threshold, as the least precision and as the least recall.
+    """
+    if ranking.blocks <= stops:
         tally = _occupied(Tally.joined(ranking.fold(lambda piece: piece.tally)))[0]
         return Outline(tally, np.append(tally.score[1:], tally.score[-1:]))
 
     positives, negatives = ranking.totals[:, 0].astype(np.float64)
-    shares = np.linspace(0, 1, STOPS // 3)
+    shares = np.linspace(0, 1, stops // 3)
     # Precision swings most among the first rows, so those get stops of their own.
     one_row = ranking.squares.sum() / (positives + negatives)
     depths = np.geomspace(one_row, positives + negatives, len(shares))
+    round_recalls = positives * (_ROUND - ROUNDING)
+    round_recalls = round_recalls if ranking.totals.dtype.kind == "f" else np.ceil(round_recalls)
 
     def thinned(piece: Piece) -> tuple[Tally, Ints]:
         tally, steps = piece.tally, piece.steps()
         precision = step_precision(steps)
-        marks = [0, len(tally.score) - 1, precision.argmin(), precision.argmax()]
+        marks = [0, len(tally.score) - 1, precision.argmin(), top := precision.argmax()]
         if threshold is not None:
             marks.append(max(np.count_nonzero(flags(tally.score, threshold)) - 1, 0))
         spread = [
             _reaching(steps.tp, positives * shares),
             _reaching(steps.fp, negatives * shares),
             _reaching(steps.tp + steps.fp, depths),
+            _reaching(steps.tp, round_recalls),
+            _last_reaching(precision, _ROUND - ROUNDING, precision[top]),
+            len(tally.score) - 1 - _reaching(tally.score[::-1], _ROUND),
         ]
         ends = np.unique(np.concatenate([marks, *spread]))
         return tally.pooled(np.append(0, ends[:-1] + 1), ends), ends
@@ -66,7 +80,14 @@ def _occupied(tally: Tally) -> tuple[Tally, Ints]:
 
 
 def _reaching(running: Array, levels: Array) -> Ints:
-    """Where a rising sum first reaches each of the levels that it passes."""
+    """Where rising values first reach each of the levels that they pass."""
     levels = levels.astype(running.dtype)
-    found: Ints = running.searchsorted(levels[(levels > running[0]) & (levels <= running[-1])])
+    levels = levels[(levels > running[0]) & (levels <= running[-1])]
+    found: Ints = running.searchsorted(levels) if len(levels) else np.empty(0, np.intp)
     return found
+
+
+def _last_reaching(values: Array, levels: Array, highest: Values) -> Ints:
+    """Where the values last reach each of the levels, if that is before their end."""
+    within = levels[(levels > values[-1]) & ~(levels > highest)]
+    return np.array([max((values >= level).tobytes().rfind(1), 0) for level in within], np.intp)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cutline.errors import InputError
-from cutline.types import Array, Bools
+from cutline.types import Array, Bools, Floats
 
 _LARGEST = Fraction(float(np.finfo(np.float64).max))
 
@@ -57,13 +57,26 @@ def shortest_between(below: Any, lowest: Any) -> float:
     if ends:
         middle = sum(ends, Fraction()) / len(ends)
         leading = math.floor(math.log10(max(map(abs, ends)) or 1))
-        for exponent in range(leading, leading - 21, -1):
+        # The gap holds at most one multiple of a wider step, so the first such step finds it.
+        gap = float(min(max(ends) - min(ends), _LARGEST))
+        widest = min(leading, math.floor(math.log10(gap)) + 1) if gap else leading
+        for exponent in range(widest, leading - 21, -1):
             step = Fraction(10) ** exponent
             near = [(middle // step + offset) * step for offset in (0, 1, -1)]
             for decimal in sorted(near, key=lambda decimal: abs(decimal - middle)):
                 if separates(threshold := _as_number(decimal)):
                     return threshold
     return math.inf if lowest is None else lowest.item()
+
+
+def highest_flagging(score: Array, is_bfloat16: bool = False) -> Floats:
+    """The highest threshold that flags each score, once it is rounded to the scores' precision."""
+    wide = score.astype(np.float64)
+    if score.dtype.kind != "f" or score.dtype.itemsize >= wide.dtype.itemsize:
+        return wide
+    with np.errstate(over="ignore", invalid="ignore"):
+        step = np.nan_to_num(np.nextafter(score, np.inf) - wide, posinf=0)
+    return np.where(np.isfinite(wide), wide + step * (1 << 15 if is_bfloat16 else 0.5), wide)
 
 
 def threshold_text(threshold: float) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cutline.analysis.results.tidy import Measured, Tidy, tidy
-from cutline.analysis.sections.line_charts import line_charts
+from cutline.analysis.sections.line_charts import line_charts, why_not
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.slice_map import SliceMap
 from cutline.errors import InputError
@@ -17,13 +17,12 @@ from cutline.render.document import Document
 from cutline.render.output import atomic, check_output
 from cutline.render.page import Slider, to_fragment, to_page
 from cutline.render.plots import draw, save_figure
+from cutline.render.rewriting import for_any_reader, rewritten
 from cutline.render.terminal import to_text
 from cutline.types import FilePath
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_PYTHON_CALL = "cutline.evaluate(predictions, threshold={})"
 
 
 class Result(ABC):
@@ -98,15 +97,16 @@ class Result(ABC):
     ) -> str:
         """A page that works offline, with a threshold slider. It is also written to `path`.
 
-        `command` is what the slider shows for each model, with `{}` where the threshold goes.
+        `command` is shown under each model's slider, with `{}` where the threshold goes.
         `kinds` and `bands` are as for `save_plots`.
         """
         if path is not None:
             check_output(path, "html", self._inputs())
-        commands = chain([command] if isinstance(command, str) else command, repeat(_PYTHON_CALL))
+        commands = chain([command] if isinstance(command, str) else command, repeat(""))
         kinds = [kinds] if isinstance(kinds, str) else kinds
         charts = self._charts_named(kinds, bands) if kinds or bands else [*self._charts().values()]
-        page = to_page(self.document(), charts, self._sliders(commands))
+        content = self.document(), charts, self._sliders(commands)
+        page = to_page(*rewritten(content, for_any_reader(self._inputs())))
         if path is not None:
             with atomic(path) as file:
                 file.write(page.encode())
@@ -141,7 +141,8 @@ class Result(ABC):
         for kind in kinds:
             matching = [name for name in every if kind in (name, name.partition(":")[0])]
             if not matching:
-                raise InputError(f"This result has no {kind!r} plot. It has: {', '.join(every)}.")
+                missing = f"This result has no {kind!r} plot. {why_not(kind, self._findings())}"
+                raise InputError(f"{missing.strip()} It has: {', '.join(every)}.")
             names += matching
         found = [charts[name] if name in charts else further[name]() for name in names]
         return _with_bands(found) if bands else found

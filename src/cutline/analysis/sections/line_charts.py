@@ -31,6 +31,20 @@ def line_charts(models: Sequence[Findings]) -> dict[str, Callable[[], LineChart]
     return {kind: chart for kind, chart in charts.items() if chart.args[0]}
 
 
+def why_not(kind: str, models: Sequence[Findings]) -> str:
+    """What is lacking, for a plot of probabilities."""
+    model = models[0].card.layout.models[0]
+    if kind not in ("calibration", "net_benefit"):
+        return ""
+    if model.score_range is None or in_range(model):
+        return "That is drawn by evaluate and compare, from probabilities."
+    low, high = model.score_range
+    return (
+        f"That needs probabilities, and the scores run from {low:.3g} to {high:.3g}. If they are "
+        "log-odds, say so with logits=True (--logits)."
+    )
+
+
 def _calibration(sections: Sequence[CalibrationSection], named: bool) -> LineChart:
     card, lines = sections[0].card, []
     confidence = card.options.confidence or 0.95

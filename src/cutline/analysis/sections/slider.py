@@ -1,65 +1,98 @@
 """The threshold slider on a page."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from cutline.analysis.estimate import Estimate
+from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.sections.sweep import CurveSection
 from cutline.analysis.wording import interval, interval_heading
 from cutline.formulas.counts import Counts
-from cutline.render.page import Slider, Stop
+from cutline.render.page import Slider
 from cutline.render.text import number
-from cutline.summaries.thresholds import flags, shortest_between, threshold_text
+from cutline.summaries.outline import outline as thinned
+from cutline.summaries.ranking import Ranking
+from cutline.summaries.thresholds import flags, highest_flagging, shortest_between
 from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.limits import cell_estimates
 
-_STOPS = 400
+_STOPS = 750
+"""Where it must skip some anyway, besides those at round targets."""
 
 
 def slider_of(curve: CurveSection, command: str, name: str = "") -> Slider:
-    card, outline, threshold = curve.card, curve.outline, curve.threshold
+    card, outline, rule = curve.card, curve.outline, curve.card.decision.rule
     assert outline is not None
-    tally, last = outline.tally, len(outline.tally.score) - 1
-    own = [] if threshold is None else [int(flags(tally.score, threshold).sum()) - 1]
-    spread = np.linspace(0, last, min(_STOPS, last + 1)).round()
-    blocks = np.union1d(spread, own).astype(np.intp)
+    assert card.counts is not None
+    blocks = np.arange(len(outline.following))
+    if not outline.is_whole:
+        fewer = thinned(Ranking.of(outline.tally), curve.threshold, _STOPS).tally.score
+        blocks = blocks[np.isin(outline.tally.score, fewer)]
+    scores, following = outline.tally.score[blocks], outline.following[blocks]
+    # From flagging nothing, which no threshold does to an infinite score, to flagging everything.
+    skipped = int(scores[0] == np.inf)
+    gaps = [*zip([scores[0], *following[:-1], None], [None, *scores], strict=True)][skipped:]
+    thresholds = [shortest_between(*gap) for gap in gaps]
+    tables = curve.tables(np.append(-1, blocks)[skipped:])
 
-    (counts, squares, unseen), tail = curve.tables(blocks), curve.tail
-    estimates = {
-        metric: cell_estimates(metric, counts, squares, unseen, tail)
-        if tail
-        else Estimates.bare(metric.formula(Counts(*counts)))
-        for metric in map(card.metric, card.metrics)
-        if metric.family == "counts"
-    }
+    if is_threshold := isinstance(rule, Threshold):
+        start = int(flags(scores, rule.value).sum()) - skipped
+        thresholds[start], caveat = rule.value, ""
+    else:
+        distances = np.abs(tables[0].T - card.counts).sum(axis=1)
+        start = int(distances.argmin())
+        caveat = _caveat(rule.describe(), is_same=distances[start] <= 1e-9 * card.total_weight)
 
-    stops = []
-    for index, block in enumerate(blocks):
-        below = None if block == last else outline.following[block]
-        found = {metric: Estimate(*(x[index] for x in each)) for metric, each in estimates.items()}
-        if threshold is None or block not in own:
-            at = shortest_between(below, tally.score[block])
-        else:
-            at, found = (
-                threshold,
-                {m: card.metrics[m.name] if tail else e for m, e in found.items()},
-            )
-        shown = {
-            metric.title: (number(each.value), interval(each)) for metric, each in found.items()
-        }
-        stops.append(Stop(at, threshold_text(at), Counts(*counts[:, index].tolist()), shown))
+    metrics = {}
+    for metric in map(card.metric, card.metrics):
+        if metric.family == "counts":
+            found = Estimates.bare(metric.formula(Counts(*tables[0])))
+            found = cell_estimates(metric, *tables, curve.tail) if curve.tail else found
+            each = [*map(Estimate, *(column.tolist() for column in found))]
+            if is_threshold and curve.tail:
+                each[start] = card.metrics[metric.name]
+            is_target = metric.name in ("precision", "recall")
+            values = [_short_of_a_target(x.value) if is_target else number(x.value) for x in each]
+            metrics[metric.title] = values, [*map(interval, each)]
 
-    start = int(blocks.searchsorted(own[0])) if own else len(blocks) // 2
+    highest, below = (highest_flagging(x, curve.model.is_bfloat16) for x in (scores, following))
     negative, positive = map(str, card.layout.classes)
-    heading = interval_heading(card) if tail else ""
-    return Slider(stops, start, command, name, positive, negative, heading)
+    return Slider(
+        np.array(thresholds, object),
+        np.r_[np.inf, highest][skipped:],
+        np.r_[highest[0], below[:-1], -np.inf][skipped:],
+        Counts(*tables[0]),
+        metrics,
+        start,
+        command,
+        name,
+        positive,
+        negative,
+        interval_heading(card) if curve.tail else "",
+        caveat,
+    )
+
+
+def _caveat(cut: str, *, is_same: bool) -> str:
+    if cut:
+        return (
+            f"The results above are cut {cut}, which the slider cannot show. It tries one plain "
+            "threshold for every row."
+        )
+    source = "The results above come from the predicted labels"
+    if is_same:
+        return f"{source}. The slider opens at a threshold that gives the same matrix."
+    return f"{source}. No stop of the slider gives their matrix, so it opens at the nearest."
+
+
+def _short_of_a_target(value: float) -> str:
+    """0.8998, where 0.900 would seem to reach 0.9."""
+    return number(value, target=None if math.isnan(value) else math.ceil(100 * value) / 100)
 
 
 def with_cost(slider: Slider, cost: Callable[[float], str]) -> Slider:
-    stops = (
-        replace(stop, metrics={"Total cost": (cost(stop.threshold), ""), **stop.metrics})
-        for stop in slider.stops
-    )
-    return replace(slider, stops=list(stops))
+    costs = [*map(cost, slider.thresholds)]
+    return replace(slider, metrics={"Total cost": (costs, [""] * len(costs)), **slider.metrics})

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from cutline.render.charts import Chart, MatrixChart, Slider, Stop
+from cutline.render.charts import Chart, MatrixChart, Slider
 from cutline.render.document import Document, Matrix
 from cutline.render.text import printable
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-__all__ = ["Slider", "Stop", "to_fragment", "to_page"]
+__all__ = ["Slider", "to_fragment", "to_page"]
 
 
 def to_page(document: Document, charts: Sequence[Chart], sliders: Sequence[Slider] = ()) -> str:
@@ -28,8 +28,10 @@ def to_page(document: Document, charts: Sequence[Chart], sliders: Sequence[Slide
         if not (sliders and isinstance(chart, MatrixChart))
     ]
     controls = [Control.of(slider, pictures) for slider in sliders]
+    moving = [x for x in pictures if any(on is x for each in controls for on, _ in each.markers)]
+    still = [picture for picture in pictures if picture not in moving]
     template = _templates().get_template("page.html")
-    return template.render(document=document, pictures=pictures, controls=controls)
+    return template.render(document=document, controls=controls, moving=moving, still=still)
 
 
 def to_fragment(document: Document) -> str:

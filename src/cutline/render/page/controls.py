@@ -2,58 +2,64 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from cutline.formulas.counts import Counts
-from cutline.render.charts import Slider, Stop
+from cutline.render.charts import Slider
+from cutline.render.page.packing import packed, packed_numbers
 from cutline.render.page.pictures import Picture, themed
 from cutline.render.plots.panel import Track
-from cutline.render.text import count_text, printable
+from cutline.render.text import count_text
+from cutline.summaries.thresholds import threshold_text
 
 
 @dataclass(frozen=True)
 class Control:
-    """A slider, with its stops from the lowest threshold to the highest."""
-
     slider: Slider
-    start: int
-    texts: dict[str, list[str]]
+    texts: dict[str, Sequence[str]]
     """For each field of the readout, its text at each stop."""
     markers: list[tuple[Picture, Track]]
     """The rings and vertical lines that it moves, each over one picture."""
-    places: list[list[str | None]]
+    places: list[list[str]]
     """For each marker, its place at each stop."""
-
-    @property
-    def color(self) -> str:
-        """That of the model's own line, where the charts show several models."""
-        return next((track.color for _, track in self.markers if not track.is_rule), "var(--blue)")
 
     @classmethod
     def of(cls, slider: Slider, pictures: Sequence[Picture]) -> "Control":
-        stops = sorted(slider.stops, key=lambda stop: stop.threshold)
-        thresholds = np.array([stop.threshold for stop in stops], dtype=np.float64)
-        counts = Counts(*np.array([stop.counts for stop in stops]).T)
+        texts: dict[str, Sequence[str]] = {"threshold": [*map(threshold_text, slider.thresholds)]}
+        for cell, counts in slider.counts._asdict().items():
+            texts[cell] = [*map(count_text, counts.tolist())]
+        for row, (values, intervals) in enumerate(slider.metrics.values()):
+            texts |= {f"value{row}": values, f"interval{row}": intervals}
         markers = [
             (picture, track._replace(color=themed(track.color)))
             for picture in pictures
             for track in picture.panel.tracks
             if track.model == slider.name
         ]
-        readouts = [_readout(stop) for stop in stops]
-        return cls(
-            slider,
-            start=stops.index(slider.stops[slider.start]),
-            texts={field: [printable(row[field]) for row in readouts] for field in readouts[0]},
-            markers=markers,
-            places=[picture.places(track, thresholds, counts) for picture, track in markers],
-        )
+        thresholds = slider.thresholds.astype(np.float64)
+        places = [picture.places(track, thresholds, slider.counts) for picture, track in markers]
+        return cls(slider, texts, markers, places)
 
+    @property
+    def threshold(self) -> str:
+        """The result's own, if it has one."""
+        return "" if self.slider.caveat else self.texts["threshold"][self.slider.start]
 
-def _readout(stop: Stop) -> dict[str, str]:
-    fields = {"threshold": stop.text}
-    fields |= {cell: count_text(count) for cell, count in stop.counts._asdict().items()}
-    for row, (value, interval) in enumerate(stop.metrics.values()):
-        fields |= {f"value{row}": value, f"interval{row}": interval}
-    return fields
+    @property
+    def color(self) -> str:
+        """That of the model's own line, where the charts show several models."""
+        return next((track.color for _, track in self.markers if not track.is_rule), "var(--blue)")
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """What `slider.js` reads."""
+        slider = self.slider
+        return {
+            "texts": {field: packed(texts) for field, texts in self.texts.items()},
+            "places": [*map(packed, self.places)],
+            "tp": packed_numbers(slider.counts.tp),
+            "fp": packed_numbers(slider.counts.fp),
+            "highest": packed_numbers(slider.highest),
+            "above": None if slider.is_complete else packed_numbers(slider.above),
+        }

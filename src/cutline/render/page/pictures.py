@@ -1,8 +1,8 @@
 """Charts as inline SVG that takes its colours from the page."""
 
 import io
+import math
 import re
-import warnings
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
@@ -11,17 +11,16 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from cutline.formulas.counts import Counts
-from cutline.render.charts import Chart
+from cutline.render.charts import Chart, MatrixChart
+from cutline.render.page.packing import packed_numbers
 from cutline.render.plots.figure import LARGE, chart_size, draw_on
 from cutline.render.plots.panel import Panel, Track
 from cutline.render.plots.style import BLUE, FAINT, INK, MUTED, PAPER, VERMILION, house_style
+from cutline.render.text import printable
 from cutline.types import Floats
 
 _POINTS_PER_INCH = 72  # SVG's unit here, and so the figure's resolution.
-_SETTINGS = {
-    "svg.fonttype": "none",  # Real text: small, searchable, and in any script the browser has.
-    "path.simplify_threshold": 0.25,
-}
+_SETTINGS = {"path.simplify_threshold": 0.25}
 _THEMED = {
     INK: "var(--ink)",
     MUTED: "var(--muted)",
@@ -35,11 +34,11 @@ _FONT_FAMILY = re.compile(r"font-family: [^;]*;? ?")
 _COORDINATE_TAIL = re.compile(r"(?<=\.\d\d)\d+")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Picture:
     """A drawn chart, which still knows where any threshold lies on it."""
 
-    title: str
+    chart: Chart
     svg: Markup
     width: float
     """In points, as are all places in the picture."""
@@ -50,31 +49,38 @@ class Picture:
     def of(cls, chart: Chart, key: str) -> "Picture":
         """`key` keeps the ids in this picture apart from the rest of the page's."""
         drawing = io.StringIO()
-        with house_style(_SETTINGS | {"svg.hashsalt": key}), warnings.catch_warnings():
-            # The browser draws the text, so it does not matter which glyphs Matplotlib has.
-            warnings.filterwarnings("ignore", "Glyph .* missing")
+        with house_style(_SETTINGS | {"svg.hashsalt": key}, svg=True):
             figure = Figure(chart_size(chart), dpi=_POINTS_PER_INCH, layout="constrained")
             panel = draw_on(figure.add_subplot(), chart)
             figure.savefig(drawing, format="svg", dpi=110, transparent=True)
         width, height = figure.bbox.size
-        return cls(chart.title, _inline(drawing.getvalue()), width, height, panel)
+        return cls(chart, _inline(drawing.getvalue()), width, height, panel)
 
     @property
     def is_wide(self) -> bool:
         return self.width > LARGE * _POINTS_PER_INCH
 
     @property
-    def plot_height(self) -> float:
-        return float(self.panel.ax.bbox.height)
+    def plot_box(self) -> dict[str, float]:
+        x, y, width, height = self.panel.ax.bbox.bounds
+        box = {"x": x, "y": self.height - y - height, "width": width, "height": height}
+        return {name: round(float(value), 2) for name, value in box.items()}
 
-    def places(self, track: Track, thresholds: Floats, counts: Counts) -> list[str | None]:
-        """Each threshold's marker as "x y", or None where its value is undefined."""
+    @property
+    def cells(self) -> dict[str, object] | None:
+        """What `cells.js` reads of a confusion matrix."""
+        if not isinstance(chart := self.chart, MatrixChart):
+            return None
+        return {"labels": [*map(printable, chart.labels)], "counts": packed_numbers(chart.counts)}
+
+    def places(self, track: Track, thresholds: Floats, counts: Counts) -> list[str]:
+        """Each threshold's marker as "x y", or "" where its value is undefined."""
         ax = self.panel.ax
         transform = ax.get_xaxis_transform() if track.is_rule else ax.transData
         data = np.column_stack(np.broadcast_arrays(*track.locate(thresholds, counts)))
         return [
-            f"{x:.1f} {self.height - y:.1f}" if np.isfinite(x + y) else None
-            for x, y in transform.transform(data)
+            f"{x:.1f} {self.height - y:.1f}" if math.isfinite(x + y) else ""
+            for x, y in transform.transform(data).tolist()
         ]
 
 

@@ -43,5 +43,5 @@ def save_figure(charts: Sequence[Chart], path: FilePath, dpi: float = 200) -> No
     from cutline.render.plots.figure import compose
     from cutline.render.plots.style import house_style
 
-    with house_style(), atomic(path) as file:
+    with house_style(svg=ending == "svg"), atomic(path) as file:
         compose(charts).savefig(file, format=ending, dpi=dpi, metadata=_FORMATS[ending])

@@ -3,8 +3,10 @@
 import math
 
 from cutline.render.charts import DotChart
-from cutline.render.plots.panel import Panel, name_text
-from cutline.render.plots.style import AMBER, BLUE, GREEN, MUTED, VERMILION, ink, literal
+from cutline.render.plots.lettering import literal, name_texts, overhang
+from cutline.render.plots.panel import LINE_INCHES, Panel
+from cutline.render.plots.style import AMBER, BLUE, GREEN, MUTED, VERMILION, ink
+from cutline.render.text import cell_width
 
 # A shape for each tone, so that colour is never the only sign.
 _LOOKS = {
@@ -13,6 +15,12 @@ _LOOKS = {
     "bad": (VERMILION, "X", "Fail"),
     "unsure": (AMBER, "D", "Inconclusive"),
 }
+
+
+def dots_height(chart: DotChart) -> float:
+    """The inches that keep the names apart, under a title that may take several lines."""
+    lines = sum(min(cell_width(text) // 25, 4) for text in (chart.title, chart.axis))
+    return 1.5 + 0.24 * len(chart.dots) + LINE_INCHES * lines
 
 
 def draw_dots(panel: Panel, chart: DotChart) -> None:
@@ -32,12 +40,13 @@ def draw_dots(panel: Panel, chart: DotChart) -> None:
         if guide and math.isfinite(guide.value):
             rule = ax.axvline(guide.value, color=color, linestyle=dashes, linewidth=0.9, zorder=1.9)
             if guide.label:
-                panel.legend[rule] = name_text(guide.label)
-    ax.set_yticks(range(len(dots)), [name_text(dot.label) for dot in dots], **literal())
+                panel.legend[rule] = name_texts([guide.label])[0]
+    names = name_texts([dot.label for dot in dots])
+    ax.set_yticks(range(len(dots)), names, **literal(*names))
     ax.set_ylim(max(len(dots), 1) - 0.4, -0.6)
     ax.autoscale(axis="x")
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.locator_params(axis="x", nbins=5)
     ax.grid(axis="x")
-    panel.label(title=chart.title, x=chart.axis)
+    panel.label(title=chart.title, x=chart.axis, margin=overhang(names))

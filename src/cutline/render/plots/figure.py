@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from cutline.render import charts as kinds
 from cutline.render.charts import Chart
-from cutline.render.plots.dots import draw_dots
+from cutline.render.plots.dots import dots_height, draw_dots
 from cutline.render.plots.lines import draw_lines
 from cutline.render.plots.matrix import draw_matrix, matrix_side
 from cutline.render.plots.panel import Panel
@@ -46,7 +46,7 @@ def chart_size(chart: Chart) -> tuple[float, float]:
             side = matrix_side(chart)
             return max(side, WIDTH), max(side, HEIGHT)
         case kinds.DotChart():
-            return WIDTH, 1.5 + 0.24 * len(chart.dots)  # Enough to keep the labels apart.
+            return WIDTH, dots_height(chart)
         case kinds.PrecisionRecallChart() | kinds.RocChart():
             return WIDTH, HEIGHT + legend_height(chart.sweeps)
         case kinds.LineChart():

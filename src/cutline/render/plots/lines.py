@@ -3,7 +3,8 @@
 from typing import Any
 
 from cutline.render.charts import Band, LineChart
-from cutline.render.plots.panel import Panel, name_text
+from cutline.render.plots.lettering import name_texts
+from cutline.render.plots.panel import Panel
 from cutline.render.plots.style import COLORS, DASHES, MUTED, Look
 
 _GUIDE_DASHES = ((0, (3, 2)), (0, (1, 1.5)))
@@ -11,10 +12,11 @@ _GUIDE_DASHES = ((0, (3, 2)), (0, (1, 1.5)))
 
 def draw_lines(panel: Panel, chart: LineChart) -> None:
     ax, named, others = panel.ax, chart.lines[: len(COLORS)], chart.lines[len(COLORS) :]
+    names = name_texts([line.name for line in named])
     for index, (line, color) in enumerate(zip(named, COLORS, strict=False)):
         look: Look = {"ls": DASHES[index % len(DASHES)], "marker": "o" if len(line.x) < 6 else ""}
         (drawn,) = ax.plot(line.x, line.y, color=color, ms=4, **look)
-        panel.legend[drawn] = name_text(line.name)
+        panel.legend[drawn] = names[index]
     for line in others:
         (drawn,) = ax.plot(line.x, line.y, color=MUTED, alpha=0.3, lw=0.6, zorder=1.8)
     if others:

@@ -10,8 +10,9 @@ from matplotlib.ticker import PercentFormatter
 
 from cutline.formulas.counts import ratio
 from cutline.render.charts import MatrixChart
-from cutline.render.plots.panel import Panel, name_text
-from cutline.render.plots.style import BLUE, MUTED, Look, ink, literal
+from cutline.render.plots.lettering import literal, name_texts, overhang
+from cutline.render.plots.panel import Panel
+from cutline.render.plots.style import BLUE, MUTED, Look, ink
 from cutline.render.text import cell_width, count_text, wrap
 from cutline.types import Floats
 
@@ -55,10 +56,8 @@ def draw_matrix(panel: Panel, chart: MatrixChart) -> None:
 
 
 def _overhang(labels: Sequence[str]) -> float:
-    """The inches that long names take beyond an ordinary margin. A few classes' names wrap."""
-    if len(labels) <= 3:
-        return 0
-    return 0.07 * max(max(cell_width(name_text(label)) for label in labels) - 10, 0)
+    """A few classes' names wrap."""
+    return overhang(name_texts(labels)) if len(labels) > 3 else 0
 
 
 def _name_classes(ax: Axes, labels: Sequence[str], cell: float) -> None:
@@ -66,13 +65,14 @@ def _name_classes(ax: Axes, labels: Sequence[str], cell: float) -> None:
     stride = math.ceil(_SMALLEST_TEXT / (0.9 * cell))
     size = min(8.5, 0.9 * cell * stride)
     ticks = range(0, len(labels), stride)
-    names = [name_text(labels[i]) for i in ticks]
+    names = name_texts(labels)[::stride]
     room = int(0.9 * cell * stride / (_CHARACTER_WIDTH * size))
     fits_level = room >= min(max(map(cell_width, names)), _SHORTEST_LINE)
     if fits_level:
         names = ["\n".join(wrap(name, room, split_ascii=True)) for name in names]
-    ax.set_xticks(ticks, names, fontsize=size, rotation=0 if fits_level else 90, **literal())
-    ax.set_yticks(ticks, names, fontsize=size, **literal())
+    look = literal(*names)
+    ax.set_xticks(ticks, names, fontsize=size, rotation=0 if fits_level else 90, **look)
+    ax.set_yticks(ticks, names, fontsize=size, **look)
     ax.tick_params(length=0)
 
 

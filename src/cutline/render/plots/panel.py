@@ -4,19 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
 from cutline.formulas.counts import Counts
 from cutline.render.charts import Point
-from cutline.render.plots.style import Look, literal
-from cutline.render.text import cell_width, printable, shorten, wrap
+from cutline.render.plots.lettering import lines_of, literal
+from cutline.render.plots.style import Look
+from cutline.render.text import cell_width, printable
 from cutline.types import Values
 
-_LONGEST_NAME = 28
 _CELLS_PER_INCH = 13  # Of legend text, at its widest.
+_TITLE_SCALE = 1.3
 _LEGEND_KEY_CELLS = 7
+LINE_INCHES = 0.16
 _LEGEND_DROP_INCHES = 0.52  # Clear of the tick labels and the axis label.
 
 
@@ -37,11 +40,17 @@ class Panel:
     tracks: list[Track] = field(default_factory=list)
     legend: dict[Artist, str] = field(default_factory=dict)
 
-    def label(self, *, title: str, x: str, y: str = "") -> None:
-        lines = wrap(printable(title), int(self.inches()[0] * 11), split_ascii=True)
-        self.ax.set_title("\n".join(lines), **literal())
-        self.ax.set_xlabel(printable(x), **literal())
-        self.ax.set_ylabel(printable(y), **literal())
+    def label(self, *, title: str, x: str, y: str = "", margin: float = 0) -> None:
+        """`margin` is the inches that long names beside the plot will take from its width."""
+        width, height = self.inches()
+        labels: list[tuple[Callable[..., object], str, float]] = [
+            (self.ax.set_title, title, (width - margin) / _TITLE_SCALE),
+            (self.ax.set_xlabel, x, width - margin),
+            (self.ax.set_ylabel, y, height),
+        ]
+        for write, text, inches in labels:
+            lines = lines_of(text, inches * _CELLS_PER_INCH)
+            write("\n".join(lines), **literal(*lines))
 
     def inches(self) -> tuple[float, float]:
         """The width and height of the plot, before any layout engine adjusts them."""
@@ -61,7 +70,8 @@ class Panel:
         figure = self.ax.figure
         place: Look = {"loc": "best"}
         if figure.figure.get_layout_engine() is not None:
-            drop = ScaledTranslation(0, -_LEGEND_DROP_INCHES, figure.dpi_scale_trans)
+            inches = _LEGEND_DROP_INCHES + LINE_INCHES * self.ax.get_xlabel().count("\n")
+            drop = ScaledTranslation(0, -inches, figure.dpi_scale_trans)
             place = {
                 "loc": "upper left",
                 "bbox_to_anchor": (0, 0),
@@ -72,24 +82,27 @@ class Panel:
                 "borderaxespad": 0,
                 "columnspacing": 1.4,
             }
-        legend = self.ax.legend(list(self.legend), list(self.legend.values()), **place)
+        # A name keeps its line, and its figures in brackets go on the next.
+        texts = [
+            "\n(".join(text.rsplit(" (", 1)) if cell_width(text) > self._room else text
+            for text in self.legend.values()
+        ]
+        legend = self.ax.legend(list(self.legend), texts, **place)
         for text in legend.get_texts():
-            text.set(**literal())
+            text.set(**literal(text.get_text()))
 
     def _legend_columns(self) -> int:
         """The most columns that fit under the plot."""
         widths = [cell_width(text) + _LEGEND_KEY_CELLS for text in self.legend.values()]
-        room = self.inches()[0] * _CELLS_PER_INCH + _LEGEND_KEY_CELLS
-        for rows in range(1, len(widths)):
-            columns = [widths[start : start + rows] for start in range(0, len(widths), rows)]
-            if sum(map(max, columns)) <= room:
-                return len(columns)
+        for columns in range(len(widths), 1, -1):
+            if sum(map(max, np.array_split(widths, columns))) <= self._room + _LEGEND_KEY_CELLS:
+                return columns
         return 1
 
-
-def name_text(name: str) -> str:
-    """A user's name for a class, a slice or a model, short enough to leave room for the plot."""
-    return shorten(printable(name), _LONGEST_NAME)
+    @property
+    def _room(self) -> int:
+        """For a line of the legend, in characters."""
+        return max(int(self.inches()[0] * _CELLS_PER_INCH), 20)
 
 
 def cut_text(cut: Point) -> str:

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 
 from cutline.formulas.counts import Counts, f1_from, false_positive_rate, precision, recall
 from cutline.render.charts import Point, PrecisionRecallChart, RocChart, Sweep
+from cutline.render.plots.lettering import name_texts
 from cutline.render.plots.lines import draw_band
-from cutline.render.plots.panel import Panel, Track, cut_text, name_text
+from cutline.render.plots.panel import Panel, Track, cut_text
 from cutline.render.plots.style import COLORS, DASHES, MUTED, Look, ink
 from cutline.types import Floats, Values
 
@@ -100,10 +101,11 @@ def draw_roc(panel: Panel, chart: RocChart) -> None:
 def _draw_curves(panel: Panel, sweeps: Sequence[Sweep], plane: _Plane, *, bands: bool) -> None:
     ax = panel.ax
     named, others = sweeps[: len(COLORS)], sweeps[len(COLORS) :]
+    names = name_texts([sweep.name for sweep in named])
     for index, (sweep, color) in enumerate(zip(named, COLORS, strict=False)):
         dashes = DASHES[index % len(DASHES)]
         (line,) = ax.plot(*plane.path(sweep), color=color, ls=dashes, drawstyle=plane.drawstyle)
-        panel.legend[line] = _curve_text(sweep, plane)
+        panel.legend[line] = _curve_text(names[index], sweep, plane)
         panel.tracks.append(Track(sweep.name, color, plane.locate))
         if sweep.cut:
             dot = panel.dot(*plane.locate(None, sweep.cut.counts), color if sweeps[1:] else ink())
@@ -132,11 +134,11 @@ def _thin(x: Floats, y: Floats, stops: int) -> tuple[Floats, Floats]:
     return x[kept], y[kept]
 
 
-def _curve_text(sweep: Sweep, plane: _Plane) -> str:
+def _curve_text(name: str, sweep: Sweep, plane: _Plane) -> str:
     area, low, high = plane.area(sweep)
     text = f"{plane.area_name} {'undefined' if np.isnan(area) else format(area, '.3f')}"
     text += "" if np.isnan(low) else f", {low:.3f} to {high:.3f}"
-    return f"{name_text(sweep.name)} ({text})" if sweep.name else text
+    return f"{name} ({text})" if name else text
 
 
 def _draw_chance(panel: Panel, heights: Sequence[float], text: str) -> None:

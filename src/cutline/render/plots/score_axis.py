@@ -10,7 +10,8 @@ from matplotlib.ticker import FuncFormatter
 from cutline.formulas.counts import Counts, ratio
 from cutline.formulas.names import lookup
 from cutline.render.charts import CostChart, ScoreChart, Sweep, ThresholdChart
-from cutline.render.plots.panel import Panel, Track, cut_text, name_text
+from cutline.render.plots.lettering import name_texts
+from cutline.render.plots.panel import Panel, Track, cut_text
 from cutline.render.plots.style import BLUE, COLORS, DASHES, INK, VERMILION, Look, ink
 from cutline.types import Floats, Values
 
@@ -49,16 +50,17 @@ def draw_scores(panel: Panel, chart: ScoreChart) -> None:
     bins = 40 if sweep.thresholds.size > 1000 else 20
     edges = np.linspace(axis.low, axis.high, bins + 1)
     scores = np.clip(axis.place(sweep.thresholds), axis.low, axis.high)
+    negative, positive = name_texts([chart.negative, chart.positive])
     for name, cumulative, color, dashes in (
-        (chart.negative, sweep.fp, BLUE, DASHES[1]),
-        (chart.positive, sweep.tp, VERMILION, DASHES[0]),
+        (negative, sweep.fp, BLUE, DASHES[1]),
+        (positive, sweep.tp, VERMILION, DASHES[0]),
     ):
         if cumulative[-1] > 0:
             rows, _ = np.histogram(scores, edges, weights=np.diff(cumulative, prepend=0))
             shares = ratio(rows, cumulative[-1])
             look: Look = {"facecolor": (color, 0.2), "edgecolor": color, "linestyle": dashes}
             bars = panel.ax.stairs(shares, edges, fill=True, linewidth=1.2, **look)
-            panel.legend[bars] = name_text(name)
+            panel.legend[bars] = name
     axis.mark_cut()
     panel.ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     panel.ax.locator_params(axis="y", steps=[1, 2, 5, 10])

@@ -1,14 +1,13 @@
 """Colours, fonts and the settings that all charts share."""
 
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, TypeAlias
 
 import matplotlib
 import matplotlib.style
-from matplotlib.font_manager import fontManager
 
 Look: TypeAlias = dict[str, Any]
 """Keyword arguments for Matplotlib."""
@@ -20,17 +19,6 @@ BLUE, VERMILION, GREEN, AMBER = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 COLORS = (BLUE, VERMILION, GREEN, "#cc79a7", AMBER, "#56b4e9", "#8c6d31")
 # Dashes tell the same lines apart in black and white.
 DASHES = ("-", (0, (4, 1.2)), (0, (1.2, 1)), (0, (5, 1.2, 1.2, 1.2)))
-
-_CJK_FONTS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Source Han Sans SC",
-    "Microsoft YaHei",
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "WenQuanYi Zen Hei",
-    "Arial Unicode MS",
-)
 
 _SETTINGS = {
     "font.size": 9,
@@ -68,25 +56,18 @@ DRAWING = threading.RLock()
 
 
 @contextmanager
-def house_style(overrides: dict[str, Any] | None = None) -> Iterator[None]:
-    """cutline's settings in place of the user's, which come back afterwards."""
-    with DRAWING, matplotlib.style.context(["default", _SETTINGS, overrides or {}]):
+def house_style(overrides: dict[str, Any] | None = None, *, svg: bool = False) -> Iterator[None]:
+    """cutline's settings in place of the user's, which come back afterwards.
+
+    An `svg` holds real text: small, searchable, and in any script that its viewer has.
+    """
+    settings = _SETTINGS | (overrides or {}) | ({"svg.fonttype": "none"} if svg else {})
+    with DRAWING, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+        if svg:
+            warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
 def ink() -> Any:
     """The colour of text in the current style, which may be the user's dark one."""
     return matplotlib.rcParams["text.color"]
-
-
-def literal() -> Look:
-    """Properties for any text a user may have written: never math or TeX, and in any script."""
-    families = [*matplotlib.rcParams["font.family"], *_fallback_fonts()]
-    return {"parse_math": False, "usetex": False, "fontfamily": families}
-
-
-@cache
-def _fallback_fonts() -> list[str]:
-    # Matplotlib complains about each family that is named and not installed.
-    installed = {font.name for font in fontManager.ttflist}
-    return [name for name in ("DejaVu Sans", *_CJK_FONTS) if name in installed]

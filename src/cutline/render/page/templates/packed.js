@@ -1,0 +1,5 @@
+// The reverse of `packed` in Python.
+const unpack = (packed) => {
+  let last;
+  return packed.split("|").map((text) => (last = text || last).trim());
+};
