@@ -17,6 +17,7 @@ import polars as pl
 import cutline
 from benchmarks.harness import duration, machine, print_table, race, speedup
 from benchmarks.library import scored
+from cutline.sources.dataset import open_dataset
 
 BATCHES, BATCH_ROWS, FILES, FILE_ROWS = 1000, 256, 300, 1000
 LIMIT_PER_ROW = 25
@@ -77,9 +78,8 @@ def loops(_):
         )
 
 
-def average_precision(source, memory_limit=None, **roles):
-    report = cutline.evaluate(cutline.Predictions(source, **roles), memory_limit=memory_limit)
-    return report["average_precision"].value
+def average_precision(source):
+    return cutline.evaluate(cutline.Predictions(source))["average_precision"].value
 
 
 def files(_):
@@ -97,36 +97,39 @@ def files(_):
 
 
 def joins(rows):
-    """cutline joins, checks the ids and evaluates. DuckDB joins, and sorts for the same area."""
+    """Each reads both files, pairs the rows, stores them and reads them back once."""
+
+    def with_cutline():
+        model = cutline.Predictions("scores.parquet", truth_file="truth.parquet", id="id")
+        with open_dataset([model], memory_limit=limit) as dataset:
+            return dataset.parts.map(lambda rows: rows.outputs[0].score[rows.truth].sum()).total()
 
     def with_duckdb():
-        config = {"memory_limit": f"{max(limit, 100_000_000)}B", "temp_directory": "spilled"}
+        config = {"memory_limit": f"{limit}B", "temp_directory": "spilled"}
         with duckdb.connect(config=config) as connection:
-            return connection.sql("""
-                SELECT avg(precision) FILTER (label = 1) FROM (
-                    SELECT label, avg(label) OVER (ORDER BY score DESC ROWS UNBOUNDED PRECEDING)
-                    AS precision FROM 'scores.parquet' JOIN 'truth.parquet' USING (id))
-            """).fetchone()[0]
+            return connection.execute("""
+                SET enable_progress_bar = false;
+                SET preserve_insertion_order = false;
+                CREATE TABLE joined AS
+                    SELECT label, score FROM 'scores.parquet' JOIN 'truth.parquet' USING (id);
+                SELECT sum(label * score) FROM joined
+            """).fetchall()[0][0]
 
     limit, (truth, score) = LIMIT_PER_ROW * rows, scored(rows)
     table = pl.DataFrame({"label": truth, "score": score}).with_row_index("id")
+    shuffled = table.sample(fraction=1, shuffle=True, seed=0)
     for kind, ids in (("integer", pl.col("id").cast(int)), ("text", pl.format("row-{}", "id"))):
         table.select("score", id=ids).write_parquet("scores.parquet")
-        table.select("label", id=ids).sample(fraction=1, shuffle=True, seed=0).write_parquet(
-            "truth.parquet"
-        )
-        ours = partial(
-            average_precision, "scores.parquet", limit, truth_file="truth.parquet", id="id"
-        )
+        shuffled.select("label", id=ids).write_parquet("truth.parquet")
         work = f"Joining {rows:,} rows by {kind} id in {limit / 1e6:,.0f} MB"
-        yield contest(work, ours, "DuckDB's join and sort", with_duckdb, 0.5, budget=1e-3)
+        yield contest(work, with_cutline, "DuckDB's join", with_duckdb, 0.5, budget=1e-3)
 
 
 if __name__ == "__main__":
     tables = {table.__name__: table for table in (loops, files, joins)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", help="all by default")
-    parser.add_argument("--rows", type=float, default=5e6, help="how many rows are joined")
+    parser.add_argument("--rows", type=float, default=2e7, help="how many rows are joined")
     options = parser.parse_args()
     print(machine(["numpy", "duckdb", "torch", "torcheval"]), end="\n\n")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

@@ -11,6 +11,8 @@ def as_list(column):
     if isinstance(column, Labels):
         assert len(set(column.values)) == len(column.values)
         return [None if code < 0 else column.values[code] for code in column.codes]
+    if column.dtype.kind == "S":
+        column = column.astype("T")
     cells = (cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in column.tolist())
     return [None if value != value else value for value in cells]
 

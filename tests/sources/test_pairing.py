@@ -4,6 +4,7 @@ import pytest
 
 from cutline.errors import InputError
 from cutline.sources import ids as matching
+from cutline.sources.dataset import open_dataset
 from cutline.sources.predictions import Predictions
 
 OLD = ("id,label,score,country", "007,1,0.1,DE", "7,0,0.2,FR", "x,1,0.3,DE")
@@ -51,7 +52,7 @@ def test_numbers_as_ids_are_their_text(load):
 
 
 def test_colliding_hashes_only_cost_time(load, monkeypatch):
-    monkeypatch.setattr(matching, "_keys", lambda ids: np.zeros(len(ids), int))
+    monkeypatch.setattr(matching, "_keys", lambda ids: np.zeros(len(ids), np.uint64))
     old = Predictions(truth=[0, 1], score=[1, 2], id=["a", "b"])
     _, rows = load(old, Predictions(truth=[1, 0], score=[4, 3], id=["b", "a"]))
     assert scores(rows) == [[1, 2], [3, 4]]
@@ -133,3 +134,37 @@ def test_a_note_says_whose_values_were_missing(load, write):
     layout, _ = load(*(Predictions(path, score=name, drop_missing=True) for name in ("old", "new")))
     assert layout.dropped == 3
     assert "1 in the truth, 2 in the output of new." in layout.notes[0]
+
+
+@pytest.mark.parametrize("limit", [None, "1MB"])
+@pytest.mark.parametrize("last", ["9999", " 9999", "é", "x" * 60])
+def test_ids_pair_whatever_form_each_file_has(tmp_path, last, limit):
+    """Integers, short plain texts and other texts are held in three ways."""
+    numbers = np.arange(10_000)
+    texts = np.array([*map(str, numbers[:-1]), last], object)
+    order = np.random.default_rng(0).permutation(numbers)
+    files = {
+        "scores/1": {"id": numbers[:5000], "score": numbers[:5000]},
+        "scores/2": {"id": [*map(str.strip, texts[5000:])], "score": numbers[5000:]},
+        "truth": {"id": texts[order], "label": order % 2, "weight": order},
+    }
+    (tmp_path / "scores").mkdir()
+    for name, columns in files.items():
+        pd.DataFrame(columns).to_parquet(tmp_path / name)
+    model = Predictions(
+        tmp_path / "scores", truth_file=tmp_path / "truth", id="id", weight="weight"
+    )
+    with open_dataset([model], memory_limit=limit) as dataset:
+        right = dataset.parts.map(lambda rows: (rows.weight == rows.outputs[0].score).sum())
+        assert right.total() == len(numbers)
+
+
+def test_keys_pair_only_one_to_one():
+    random = np.random.default_rng(0)
+    for size in [1, 2, 3, 4, 300] * 40:
+        keys, others = random.integers(size + 1, size=(2, size), dtype=np.uint64)
+        if random.random() < 0.5:
+            keys, others = (random.permutation(size).astype(np.uint64) for _ in "ab")
+        rows = matching._paired(keys, others)
+        assert (rows is not None) == (sorted(set(keys)) == sorted(others))
+        assert rows is None or (others[rows] == keys).all()

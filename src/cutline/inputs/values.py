@@ -57,7 +57,16 @@ def as_ids(cells: Sequence[Any]) -> Array:
 
 
 def as_text(ids: Array) -> Array:
-    return ids if ids.dtype == object else np.fromiter(map(str, ids.tolist()), object, len(ids))
+    if ids.dtype == object:
+        return ids
+    spelled: Any = bytes.decode if ids.dtype.kind == "S" else str
+    return np.fromiter(map(spelled, ids.tolist()), object, len(ids))
+
+
+def comparable(columns: Sequence[Array]) -> list[Array]:
+    """Ids in one of their three forms, which by falling speed are integers, bytes and text."""
+    dtype = np.result_type(*{ids.dtype for ids in columns})
+    return [as_text(ids) if dtype.kind == "O" else ids.astype(dtype, copy=False) for ids in columns]
 
 
 def _as_id(cell: object) -> str | None:

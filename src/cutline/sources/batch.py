@@ -9,6 +9,7 @@ import numpy as np
 from cutline.inputs.arrays import alike
 from cutline.inputs.labels import Labels
 from cutline.inputs.slice_values import in_one_form
+from cutline.inputs.values import comparable
 from cutline.kernels.blocks import blocks
 from cutline.types import Array, Label
 
@@ -130,7 +131,7 @@ def concatenate(batches: Iterable[Batch]) -> Batch:
     first, *others = [batch for batch in batches if length(batch)] or [Batch()]
     if not others:
         return first
-    return Batch({field: _joined([one[field] for one in (first, *others)]) for field in first})
+    return Batch({key: _joined(key, [one[key] for one in (first, *others)]) for key in first})
 
 
 def gathered(batches: Iterable[Batch], rows: int) -> Iterator[Batch]:
@@ -156,7 +157,9 @@ def _rows_of(column: Column, rows: Array | slice) -> Column:
     return Labels(codes, [column.values[code] for code in used.tolist()])
 
 
-def _joined(columns: Sequence[Any]) -> Column:
+def _joined(field: Field, columns: Sequence[Any]) -> Column:
+    if field.role == "id":
+        return np.concatenate(comparable(columns))
     columns = in_one_form(columns)
     if not isinstance(columns[0], Labels):
         return np.concatenate(alike(columns), axis=-1)

@@ -1,4 +1,4 @@
-"""Matching ids. They are text, though a column that holds only integers is kept as such."""
+"""Matching ids. They are text, though integers and a file's short texts keep faster forms."""
 
 import zlib
 from collections import Counter
@@ -8,49 +8,52 @@ import numpy as np
 
 from cutline.errors import InputError, option
 from cutline.inputs.classes import listed
-from cutline.inputs.values import as_text
+from cutline.inputs.values import as_text, comparable
+from cutline.kernels.blocks import blocks
 from cutline.sources.batch import ID, Batch, take
 from cutline.sources.census import Mismatch
 from cutline.types import Array, Ints
 
 EXAMPLES = 3
 
-
-def comparable(ids: Array, others: Array) -> tuple[Array, Array]:
-    return (ids, others) if ids.dtype == others.dtype else (as_text(ids), as_text(others))
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def ids_of(batch: Batch) -> Array:
-    return np.asarray(batch.get(ID, ()))
+    return np.asarray(batch.get(ID, np.arange(0)))
 
 
 def matching_rows(ids: Array, others: Array, name: str, other_name: str) -> Ints | slice:
     """Where each id is among the others. Each must be in both exactly once."""
-    ids, others = comparable(ids, others)
-    is_aligned = (
-        len(ids) == len(others) and (ids[:100] == others[:100]).all() and (ids == others).all()
-    )
-    keys = _keys(ids)
-    ordered = np.sort(keys) if is_aligned else keys[order := keys.argsort()]
-    if len(ids) == len(others) and not (ordered[1:] == ordered[:-1]).any():
-        if is_aligned:
-            return slice(None)
-        # Pair the ids by the ranks of their hashes, and verify it.
-        rows = np.empty(len(ids), np.intp)
-        rows[order] = _keys(others).argsort()
-        if (ids == others[rows]).all():
-            return rows
-    return _match_by_lookup(ids.tolist(), others.tolist(), name, other_name)
+    ids, others = comparable([ids, others])
+    if len(ids) == len(others):
+        if (ids[:100] == others[:100]).all() and (ids == others).all():
+            ordered = np.sort(ids if ids.dtype.kind == "i" else _keys(ids))
+            if not (ordered[1:] == ordered[:-1]).any():
+                return slice(None)
+        else:
+            rows = _paired(_keys(ids), _keys(others))
+            # Different texts may share a key.
+            if rows is not None and (ids.dtype.kind == "i" or (ids == others.take(rows)).all()):
+                return rows
+    return _match_by_lookup(as_text(ids).tolist(), as_text(others).tolist(), name, other_name)
 
 
-def split_by_id(batch: Batch, count: int, name: str) -> dict[int, Batch]:
-    """`count` pieces. An id goes to the same one in any batch and in any process."""
-    ids = as_text(ids_of(batch))
-    buckets = np.fromiter(map(zlib.crc32, map(str.encode, ids)), np.uint32, len(ids)) % count
+def split_by_id(batch: Batch, count: int, name: str, no_ids: Array) -> dict[int, Batch]:
+    """`count` pieces. An id goes to the same one in any batch and in any process.
+
+    `no_ids` is empty, and has the form in which all the batches' ids can be compared.
+    """
+    ids, _ = comparable([ids_of(batch), no_ids])
+    if ids.dtype == object:
+        hashes = np.fromiter(map(zlib.crc32, map(str.encode, ids)), np.int64, len(ids))
+    else:
+        hashes = (_keys(ids) >> 32).view(np.int64)
+    buckets = hashes * count >> 32
     sizes = np.bincount(buckets, minlength=count)
     if sizes.max() > 2 * sizes.mean() + 100:
         # An id that is repeated very often overfills its bucket. Say so before memory runs out.
-        [(commonest, times)] = Counter(ids).most_common(1)
+        [(commonest, times)] = Counter(as_text(ids)).most_common(1)
         if times > 1:
             raise InputError(
                 f"There are very many repeated ids in {name}, such as {commonest!r}. "
@@ -61,8 +64,41 @@ def split_by_id(batch: Batch, count: int, name: str) -> dict[int, Batch]:
     return {bucket: take(batch, order[start:stop]) for bucket, (start, stop) in spans}
 
 
-def _keys(ids: Array) -> Ints:
-    return np.fromiter(map(hash, ids), np.int64, len(ids)) if ids.dtype == object else ids
+def _keys(ids: Array) -> Array:
+    """Well-mixed hashes. No two integers share one. Those of objects differ between processes."""
+    if ids.dtype == object:
+        return np.fromiter(map(hash, ids), np.int64, len(ids)).view(np.uint64)
+    if ids.dtype.kind == "S":
+        ids = ids.astype(f"S{-(-ids.itemsize // 8) * 8}", copy=False)
+    words = np.ascontiguousarray(ids).view(np.uint64).reshape(len(ids), ids.itemsize // 8)
+    keys = np.zeros(len(ids), np.uint64)
+    for block in blocks(len(ids)):
+        for word in words[block].T:
+            mixed = (keys[block] ^ word) * _GOLDEN
+            mixed ^= mixed >> 32
+            np.multiply(mixed, _GOLDEN, out=keys[block])
+    return keys
+
+
+def _paired(keys: Array, others: Array) -> Ints | None:
+    """Where each key is among as many others, or None unless each is in both exactly once.
+
+    Each of the others claims a slot in a table, and those that lose theirs go round again.
+    """
+    rows, waiting, places = np.empty(len(keys), np.intp), np.arange(len(keys)), np.arange(len(keys))
+    while size := len(keys):
+        keys, others, bits = keys * _GOLDEN, others * _GOLDEN, (2 * size).bit_length()
+        owners = np.zeros(1 << bits, np.min_scalar_type(size))
+        owners[(others >> 64 - bits).view(np.int64)] = np.arange(size, dtype=owners.dtype)
+        found = owners.take((keys >> 64 - bits).view(np.int64)).astype(np.intp)
+        rows[waiting] = places.take(found)
+        is_hit, is_free = others.take(found) == keys, np.ones(size, np.bool)
+        is_free[found.compress(is_hit)] = False
+        missed, free = np.flatnonzero(~is_hit), np.flatnonzero(is_free)
+        if not len(missed) == len(free) < size:
+            return None
+        keys, waiting, others, places = keys[missed], waiting[missed], others[free], places[free]
+    return rows
 
 
 def _match_by_lookup(ids: list[str], others: list[str], name: str, other_name: str) -> Ints:
@@ -82,4 +118,4 @@ def _match_by_lookup(ids: list[str], others: list[str], name: str, other_name: s
 
 
 def _bad_ids(problem: str, ids: list[str], remedy: str) -> Mismatch:
-    return Mismatch(problem, len(ids), listed(map(str, ids[:EXAMPLES])), remedy)
+    return Mismatch(problem, len(ids), listed(ids[:EXAMPLES]), remedy)

@@ -7,17 +7,22 @@ from itertools import accumulate
 import numpy as np
 
 from cutline.errors import InputError, option
+from cutline.inputs.values import comparable
 from cutline.sources.batch import ID, POSITION, Batch, concatenate, length, take
 from cutline.sources.census import Census
 from cutline.sources.forms import check_order
-from cutline.sources.ids import split_by_id
+from cutline.sources.ids import ids_of, split_by_id
 from cutline.sources.pairing import pair
 from cutline.sources.plan import Plan
 from cutline.sources.storage.store import Store
 from cutline.sources.tables.base import InputTable
 from cutline.summaries.parts import InMemory, Parts
+from cutline.types import Array
 
-_BATCHES_PER_BUCKET = 2
+_BATCHES_PER_BUCKET = 3
+
+_Head = tuple[int, Array]
+"""How many rows a batch has, and an empty array in the form of its ids."""
 
 
 def joined(
@@ -30,10 +35,15 @@ def joined(
         return sides[0].map(lambda batch: pair([batch], 0, plan))
     if not by_id:
         check_order(plan.specs, {key: raw for table in tables for key, raw in table.raw().items()})
-    starts, rows = [], []
+    size = _BATCHES_PER_BUCKET * store.batch_rows
+    if by_id:
+        # Each batch gives every bucket a piece, and small pieces are slow to store.
+        sides = [store.enlarged(side, size) for side in sides]
+    starts, rows, no_ids = [], [], list[Array]()
     for number, table in enumerate(tables):
-        sized = sides[number].map(lambda batch: (batch, [length(batch)]))
-        sides[number], sizes = store.keep(sized, list[int]())
+        sides[number], heads = store.keep(sides[number].map(_with_head), list[_Head]())
+        sizes = [count for count, _ in heads]
+        no_ids += [ids for count, ids in heads if count]
         if not any(sizes):
             raise table.no_rows()
         starts.append([0, *accumulate(sizes[:-1])])
@@ -51,14 +61,17 @@ def joined(
     if max(rows) <= store.capacity:
         return InMemory([pair(list(map(concatenate, sides)), 0, plan)])
 
-    size = _BATCHES_PER_BUCKET * store.batch_rows
     firsts = range(0, max(rows), size)
+    deal = partial(_deal, size, len(firsts), plan, comparable(no_ids)[0])
     first, *others = [
-        side.map(partial(_deal, number, size, len(firsts), plan), starts[number])
-        for number, side in enumerate(sides)
+        side.map(partial(deal, number), starts[number]) for number, side in enumerate(sides)
     ]
     buckets = first.chain(others).exchange(dict, partial(_by_table, len(tables)))
     return buckets.map(partial(pair, plan=plan), firsts)
+
+
+def _with_head(batch: Batch) -> tuple[Batch, list[_Head]]:
+    return batch, [(length(batch), ids_of(batch)[:0].copy())]
 
 
 def _with_positions(batch: Batch, start: int) -> Batch:
@@ -66,11 +79,11 @@ def _with_positions(batch: Batch, start: int) -> Batch:
 
 
 def _deal(
-    table: int, size: int, count: int, plan: Plan, batch: Batch, start: int
+    size: int, count: int, plan: Plan, no_ids: Array, table: int, batch: Batch, start: int
 ) -> dict[int, tuple[int, Batch]]:
     """The batch's rows in `count` buckets of about that `size`."""
     if ID in plan.specs:
-        pieces = split_by_id(batch, count, plan.tables[table])
+        pieces = split_by_id(batch, count, plan.tables[table], no_ids)
     else:
         pieces = {
             bucket: take(batch, slice(max(bucket * size - start, 0), (bucket + 1) * size - start))

@@ -10,7 +10,7 @@ from cutline.inputs.arrays import alike
 from cutline.inputs.classes import listed, spelling, two_classes, typed_label
 from cutline.inputs.labels import Labels
 from cutline.inputs.slice_values import in_one_form
-from cutline.inputs.values import as_text
+from cutline.inputs.values import as_text, comparable
 from cutline.sources.batch import (
     COUNT,
     ID,
@@ -25,7 +25,7 @@ from cutline.sources.batch import (
 )
 from cutline.sources.census import Census, Mismatch, rows_in
 from cutline.sources.forms import ignored_rows
-from cutline.sources.ids import EXAMPLES, comparable, ids_of, matching_rows
+from cutline.sources.ids import EXAMPLES, ids_of, matching_rows
 from cutline.sources.plan import UNDECLARED_ID, Plan
 from cutline.types import Bools, Ints
 
@@ -96,7 +96,7 @@ def _disagreement(
     example: str | int = first_row + int(rows[0])
     remedy = f"If the orders differ, name the column that identifies a row with {option('id')}."
     if ID in batch:
-        example = f"ids {listed(map(str, ids_of(batch)[rows[:EXAMPLES]]))}"
+        example = f"ids {listed(as_text(ids_of(batch)[rows[:EXAMPLES]]))}"
         remedy = "Correct them, or give it in one place only."
     elif first.shared == UNDECLARED_ID:
         what = plan.specs[first].title
@@ -125,7 +125,7 @@ def _differences(first: Any, second: Any, spec: ColumnSpec, other: ColumnSpec) -
     elif classes:
         return np.asarray((first != second[list(map(other_classes.index, classes))]).any(axis=0))
     elif spec.form == "optional_ids":
-        first, second = comparable(first, second)
+        first, second = comparable([first, second])
     elif spec.form in ("slices", "measures"):
         first, second = alike([first, second])
         return np.asarray((first != second) > (np.isnan(first) & np.isnan(second)))

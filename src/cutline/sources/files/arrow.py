@@ -16,8 +16,7 @@ View: TypeAlias = Any
 """A `nanoarrow.c_array.CArrayView` that starts at offset 0, as DuckDB's do."""
 
 _SHORT_TEXT = 48
-_PADDING = b"\xff"  # Never part of UTF-8.
-_PADDING_AFTER = np.array([(1 << 64) - (1 << 8 * count) for count in range(9)], "<u8")
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], "<u8")
 
 
 def view_to_column(view: View, field: FileField) -> FileColumn:
@@ -31,7 +30,8 @@ def view_to_column(view: View, field: FileField) -> FileColumn:
         return tidy_labels(*distinct_cells(view), field)
     if field.kind is Kind.NUMBER:
         return numbers(view)
-    return to_column(cells(view), field)
+    ids = None if view.null_count else _plain_ids(view)
+    return to_column(cells(view), field) if ids is None else ids
 
 
 def numbers(view: View) -> Array:
@@ -91,33 +91,51 @@ def _lists(view: View) -> Array:
     return rows
 
 
+def _plain_ids(view: View) -> Array | None:
+    """As integers or bytes, if they are short and need no trimming."""
+    if view.storage_type != "string":
+        values = _values(view)
+        is_whole = values.dtype.kind in "iu" and values.max() < 2**63
+        return values.astype(np.int64) if is_whole else None
+    offsets, data = _text_buffers(view)
+    lengths = np.diff(offsets)
+    if not (lengths.min() > 0 and (longest := int(lengths.max())) <= _SHORT_TEXT and data.all()):
+        return None
+    # After the space and the quote, printable ASCII runs to 126.
+    edges = (data.take(places) for places in (offsets[:-1], offsets[1:] - 1))
+    if not all(ord('"') < edge.min() and edge.max() < 127 for edge in edges):
+        return None
+    return _pad(data, offsets[:-1], lengths, longest)
+
+
 def _distinct_texts(view: View) -> tuple[Ints, list[Any]]:
     offsets, data = _text_buffers(view)
     lengths = np.diff(offsets)
     longest = int(lengths.max())
-    if not 0 < longest <= _SHORT_TEXT:
+    if not (0 < longest <= _SHORT_TEXT and data.all()):
         return factorize(cells(view))
     if lengths.min() < longest:
-        padded = _pad(data, offsets[:-1], lengths, words=-(-longest // 8))
+        padded = _pad(data, offsets[:-1], lengths, longest)
     elif longest == 1 and (high := int(data.max())) - (low := int(data.min())) <= 1:
         # The commonest column of all, 0 and 1, is its own codes.
         return (data - low).view(np.int8), [chr(byte) for byte in range(low, high + 1)]
     else:
-        padded = data.view(f"V{longest}")
+        padded = data.view(f"S{longest}")
     codes, texts = coding.factorize(padded)
-    return codes, [text.rstrip(_PADDING).decode() for text in texts.tolist()]
+    return codes, [text.decode() for text in texts.tolist()]
 
 
-def _pad(data: Array, starts: Ints, lengths: Ints, words: int) -> Array:
+def _pad(data: Array, starts: Ints, lengths: Ints, longest: int) -> Array:
     """The texts at one width, gathered eight bytes at a time."""
+    words = -(-longest // 8)
     roomy = np.concatenate([data, np.zeros(8 * words, np.uint8)])
     word_at_byte: Array = np.ndarray(len(roomy) - 7, "<u8", roomy, strides=(1,))
     padded = np.empty((len(starts), words), "<u8")
     for block in blocks(len(starts)):
         for word, skip in enumerate(range(0, 8 * words, 8)):
-            padding = _PADDING_AFTER.take(lengths[block] - skip, mode="clip")
-            padded[block, word] = word_at_byte[skip:][starts[block].astype(np.intp)] | padding
-    return padded.view(f"V{8 * words}").ravel()
+            kept = _FIRST_BYTES.take(lengths[block] - skip, mode="clip")
+            padded[block, word] = word_at_byte[skip:][starts[block].astype(np.intp)] & kept
+    return padded.view(f"S{8 * words}").ravel()
 
 
 def _texts(offsets: Array, data: Array, rows: Ints | None) -> list[Any]:

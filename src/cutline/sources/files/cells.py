@@ -154,5 +154,5 @@ def missing_rows(column: FileColumn) -> Bools:
     if isinstance(column, Labels):
         missing = cells < 0
     else:
-        missing = ~cells.astype(bool) if cells.dtype == object else np.isnan(cells)
+        missing = ~cells.astype(bool) if cells.dtype == object else cells != cells
     return missing

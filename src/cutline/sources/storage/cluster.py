@@ -130,6 +130,9 @@ class ClusterStore(Store):
         held = parts.persist()
         return held.map(itemgetter(0)), total + held.map(itemgetter(1)).total()
 
+    def enlarged(self, batches: Parts[Batch], rows: int) -> Parts[Batch]:
+        return batches
+
     def resized(self, batches: Parts[Batch]) -> Parts[Batch]:
         assert isinstance(batches, OnCluster)
         numbers = range(len(batches.tasks))

@@ -56,6 +56,10 @@ class Store:
             spool.append(batch, length(batch))
         return spool.parts(), total
 
+    def enlarged(self, batches: Parts[Batch], rows: int) -> Parts[Batch]:
+        """With neighbours joined up to so many rows, where that is cheap."""
+        return OnDisk(lambda: gathered(batches, rows), self.space)
+
     def resized(self, batches: Parts[Batch]) -> Parts[Batch]:
         """With at most `batch_rows` rows in a batch, and none that is empty."""
         rows = self.batch_rows
