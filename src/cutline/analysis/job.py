@@ -1,6 +1,7 @@
 """One model, decided one way: its metrics, each fitted once by its family."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -69,7 +70,7 @@ class Job:
         self, name: str, by: str | None, risk: float | None
     ) -> tuple[Floats, Floats, Floats]:
         """A metric's value, and the bounds below and above it that each hold with that risk."""
-        metric = self._metric(self._metric(name).same_as or name)
+        metric = self.fitted_as(name)
         if metric.name in (each.name for each in self.metrics):
             family = self.family(metric.family, by)
         else:
@@ -95,6 +96,16 @@ class Job:
                     found[metric.name] = paired
         sources = {metric.name: metric.same_as or metric.name for metric in self.metrics}
         return {name: found[source] for name, source in sources.items() if source in found}
+
+    def fitted_as(self, name: str) -> Metric:
+        """The metric of that name, or the one that it always equals."""
+        return self._metric(self._metric(name).same_as or name)
+
+    def narrowed(self, metric: Metric, data: Data) -> "Job":
+        """With that one metric, on those rows."""
+        job = copy(self)
+        job.data, job.metrics, job._families = data, [metric], {}
+        return job
 
     def _metric(self, name: str) -> Metric:
         return lookup(name, self.data.layout.task, self.options.beta)

@@ -7,18 +7,20 @@ from typing import Any
 import numpy as np
 
 from cutline.analysis.data import Answers
+from cutline.analysis.gaps import Gaps, by_best_case
 from cutline.analysis.job import Job
 from cutline.analysis.results import contrast
 from cutline.analysis.results.contrast import Candidate, Cause, Contrasts, Gate, Objection
 from cutline.analysis.results.report import Report
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.sweep import CurveSection
-from cutline.analysis.slice_map import worst_first
+from cutline.analysis.slice_views import SliceView
 from cutline.analysis.standings import curve_relation
 from cutline.errors import InputError
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Bools, Floats
+from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.paired import Paired
 
 
@@ -35,7 +37,7 @@ class Judge:
         report, names, gate = Report(findings_of(job)), self._data.layout.slices, None
         if self._max_drop is not None:
             gate = Gate(self._metrics, self._max_drop, (), self._is_identical(job))
-        contrasts, columns = {}, {}
+        contrasts, columns, card = {}, {}, self.baseline_report.card
         for by in (None, *names):
             paired, statuses = job.against(self._baseline, by), None
             answers = self._data.answers([self._baseline.decision, job.decision], by)
@@ -49,25 +51,25 @@ class Judge:
                         statuses[group] = "fail" if statuses[group] == "fail" else cause.status
                 gate = gate._replace(objections=(*gate.objections, *objections))
             fields = {name: self._fields(each) for name, each in paired.items()}
-            contrasts[by] = Contrasts(answers.map(_changes).total(), fields, statuses)
-            if by is not None:
-                main = paired[self._metrics[0]]
-                groups = worst_first(names[by], main.value, main.metric)
+            sizes = answers.map(_changes).total()
+            gaps = None if by is None else Gaps.of([self._baseline, job], by)
+            contrasts[by] = Contrasts(sizes, fields, statuses, gaps, card.tables is not None)
+            if by is not None and gaps is not None:
+                changes = Estimates(*fields[gaps.metric][:4])
+                order = by_best_case(np.array(changes), card.main_metric)
                 if statuses is not None:
-                    groups = {x: at for x, at in groups.items() if statuses[at] == "fail"} | groups
-                columns[by] = groups, contrasts[by]
+                    order = order[np.argsort(statuses[order] != "fail", kind="stable")]
+                view = SliceView(card, by, sizes[:2], changes, gaps, order, statuses)
+                columns[by] = view, contrasts[by]
         old, new = (each.findings.get(CurveSection) for each in (self.baseline_report, report))
         curves = partial(curve_relation, old, new) if old and new else None
         return Candidate(report, contrasts[None].at(0), columns, curves, gate)
 
     def _fields(self, paired: Paired) -> list[Floats]:
         """Those of a `Difference`."""
-        value, reach = paired.value, paired.reach(self._risk / 2 / self._candidates)
-        widest = paired.metric.range[1] - paired.metric.range[0]
-        ends = np.clip([value - reach, value + reach], -widest, widest)
-        low, high = np.where(np.isinf(ends), np.nan, ends)
+        estimates = paired.estimates(self._risk / 2 / self._candidates)
         p_value = np.minimum(paired.p_value() * self._candidates, 1)
-        return [value, low, high, paired.standard_error, p_value, paired.baseline, paired.candidate]
+        return [*estimates, p_value, paired.baseline, paired.candidate]
 
     def _causes(
         self, every: Mapping[str, Paired], name: str, stuck: Bools, by: str | None, gate: Gate
@@ -131,6 +133,7 @@ def _gives_one_answer(answers: Parts[Answers]) -> Bools:
 
 
 def _changes(part: Answers) -> Array:
-    """All the rows, those that the candidate fixed, and those that it broke."""
-    was, now = part.right(0), part.right(1)
-    return part.rows.total(part.rows.rows * np.array([np.ones_like(was), now & ~was, was & ~now]))
+    """All the rows, the positive ones, those that the candidate fixed, and those that it broke."""
+    was, now, positive = part.right(0), part.right(1), np.atleast_2d(part.truth)[0] == 1
+    kinds = np.array([np.ones_like(was), positive, now & ~was, was & ~now])
+    return part.rows.total(part.rows.rows * kinds)

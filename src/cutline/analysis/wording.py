@@ -15,7 +15,7 @@ from cutline.types import Array
 
 SHOWN = 10
 """How many slices or classes a table shows. A page and the JSON have them all."""
-_MOST_DOTS = 40
+MOST_DOTS = 40
 
 
 def percent(share: float) -> str:
@@ -162,12 +162,12 @@ def worst_of(total: int, nouns: str) -> str:
 
 
 def dots(estimates: Iterable[tuple[object, Estimate]]) -> list[Dot]:
-    first = islice(estimates, _MOST_DOTS)
+    first = islice(estimates, MOST_DOTS)
     return [Dot(str(name), each.value, each.low, each.high) for name, each in first]
 
 
 def dots_title(title: str, total: int) -> str:
-    return f"{title}: the worst {_MOST_DOTS} of {total:,}" if total > _MOST_DOTS else title
+    return f"{title}: the worst {MOST_DOTS} of {total:,}" if total > MOST_DOTS else title
 
 
 def columns_used(models: Sequence[Model]) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from cutline.formulas.registry import Metric
 from cutline.types import Bools, Floats
 from cutline.uncertainty.distributions import t_above, t_tail
-from cutline.uncertainty.estimates import MORE_THAN_ONE
+from cutline.uncertainty.estimates import MORE_THAN_ONE, Estimates
 
 _NO_VARIANCE = 1e-24
 """Less than this is only rounding."""
@@ -45,6 +45,13 @@ class Paired:
         """How far the true difference may lie from `value`, with that risk on one side."""
         reach: Floats = t_above(tail, self._freedom()) * self._spread()
         return reach
+
+    def estimates(self, tail: float) -> Estimates:
+        value, reach = self.value, self.reach(tail)
+        widest = self.metric.range[1] - self.metric.range[0]
+        ends = np.clip([value - reach, value + reach], -widest, widest)
+        low, high = np.where(np.isinf(ends), np.nan, ends)
+        return Estimates(value, low, high, self.standard_error)
 
     def p_value(self) -> Floats:
         """Two-sided, and below a level exactly when the interval at that level leaves out 0."""

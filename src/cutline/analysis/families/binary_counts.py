@@ -10,7 +10,7 @@ from cutline.analysis.families.family import Family
 from cutline.analysis.weighing import score_of
 from cutline.formulas.counts import Share
 from cutline.sources.rows import Rows
-from cutline.types import Array, Floats
+from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.binary_tables import FN, TP, BinaryTables, Outcomes, influence, outcome_of
 from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.influence import Terms
@@ -53,6 +53,10 @@ class BinaryCounts(Family):
 
         both = self.data.answers([baseline.decision, self.decision], self.by)
         return self.data.sampling.variances(both.map(change))
+
+    def influence_of(self, cells: Answers, decision: int, groups: Ints | slice) -> Floats:
+        """That of any cells, whose groups are these ones of the family's."""
+        return influence(self.tables.slopes[..., groups], self._outcomes(cells, decision))
 
     def bounds(self, index: int, risk: float) -> tuple[Floats, Floats]:
         formula = self.metrics[index].formula

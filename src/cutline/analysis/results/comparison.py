@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cutline.analysis.estimate import Difference
-from cutline.analysis.results.comparison_text import GATE_TONES, comparison_document, verdict_on
+from cutline.analysis.results.comparison_text import comparison_document, verdict_on
 from cutline.analysis.results.contrast import Candidate, Contrast, Curves, Gate, Standing
 from cutline.analysis.results.report import Report
 from cutline.analysis.results.result import Result
 from cutline.analysis.results.tidy import Measured, Slicings, within
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.sweep import CurveSection, overlaid
-from cutline.analysis.wording import dots, dots_title
+from cutline.analysis.wording import dots
 from cutline.inputs.classes import listed
 from cutline.render.charts import Chart, DotChart, Guide
 from cutline.render.document import Document
@@ -129,11 +129,8 @@ class Comparison(Result):
         yield "differences", DotChart(dots(overall), axis, "Differences", Guide(0))
         if gate is not None:
             limit = Guide(-gate.max_drop if metric.higher_is_better else gate.max_drop, "Limit")
-        for column, slices in candidate.slices.items():
-            drawn = dots((name, part.differences[metric.name]) for name, part in slices.items())
-            toned = [replace(dot, tone=GATE_TONES[slices[dot.label].status]) for dot in drawn]
-            title = dots_title(f"{metric.title} by {column}", len(slices))
-            yield f"slices:{column}", DotChart(toned, axis, title, Guide(0), limit)
+        for by, (view, _) in candidate.columns.items():
+            yield f"slices:{by}", view.chart(f"{metric.title} by {by}", axis, Guide(0), limit)
 
     def _findings(self) -> Sequence[Findings]:
         return [report.findings for report in self._reports()]

@@ -8,18 +8,12 @@ from cutline.analysis.results.contrast import Candidate, Cause, Gate, Standing
 from cutline.analysis.results.report import Report
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.sweep import CurveSection
+from cutline.analysis.slice_views import GATE_TONES
 from cutline.analysis.wording import interval, interval_heading, joined, table
 from cutline.formulas.names import in_a_sentence
-from cutline.render.document import Block, Document, Table, Tone
+from cutline.render.document import Block, Document, Table
 from cutline.render.text import number
-from cutline.types import Status
 
-GATE_TONES: dict[Status | None, Tone] = {
-    "pass": "good",
-    "fail": "bad",
-    "inconclusive": "unsure",
-    None: "plain",
-}
 _ORIGINS = {"default": " by default", "best_f1": " (its best F1 here, which flatters it)"}
 _IN_DETAIL = 2
 """With more candidates, only those that fail a gate get tables of their own."""
@@ -171,17 +165,19 @@ def _changes(card: Scorecard, candidate: Candidate) -> Iterator[str]:
 
 
 def _slices(card: Scorecard, candidate: Candidate, column: str, several: bool) -> Table:
-    metric, slices, gate = card.main_metric, candidate.slices[column], candidate.gate
-    rows = (
-        [name, f"{part.rows:,}", *_cells(part.differences[metric.name]), part.status or ""]
-        for name, part in slices.items()
-    )
-    header = [column, "Rows", "Baseline", "Candidate", "Change", interval_heading(card)]
-    header.append("" if gate is None else "Gate")
-    failing = range(0 if gate is None else sum(by == column for by, _ in gate.failed))
-    title = f"{metric.title} by {wording.quoted(column)}{f' for {candidate.name}' * several}, "
-    title += "failures and then worst change first" if failing else "worst change first"
-    return table(title, header, rows, "lrrrrrl", failing=failing, of=(len(slices), "slices"))
+    metric, (view, contrasts), gate = card.main_metric, candidate.columns[column], candidate.gate
+
+    def cells(group: int) -> list[str]:
+        part = contrasts.at(group)
+        old, new, *change = _cells(part.differences[metric.name])
+        return [old, new * has_room, *change, part.status or "", *view.gap_cells(group)]
+
+    has_room = gate is None or card.layout.task != "binary"
+    header = ["Baseline", "Candidate" * has_room, "Change", interval_heading(card)]
+    header += ["" if gate is None else "Gate", *view.gap_header()]
+    title = f"{metric.title} by {wording.quoted(column)}{f' for {candidate.name}' * several}"
+    fails = gate is not None and any(by == column for by, _ in gate.failed)
+    return view.table(title, "failures and then " * fails + "worst change first", header, cells, 2)
 
 
 def _gate_headline(card: Scorecard, gate: Gate, several: bool) -> str:

@@ -6,9 +6,11 @@ from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cutline.analysis.estimate import Difference, Estimate, named_in, to_dicts
+from cutline.analysis.gaps import Gap, Gaps
 from cutline.analysis.results.report import Report
 from cutline.analysis.results.tidy import Measured, Slices, Slicings
 from cutline.analysis.slice_map import SliceMap
+from cutline.analysis.slice_views import SliceView
 from cutline.types import Array, Floats, Status
 
 Place: TypeAlias = tuple[str | None, str | None]
@@ -42,9 +44,17 @@ class Contrast(NamedTuple):
     differences: Mapping[str, Difference]
     status: Status | None
     """What the gate makes of these rows, if there is a gate."""
+    positives: int | None = None
+    """In a slice of a binary task."""
+    gap: Gap | None = None
+    """In a slice: its change less the change in all the other rows."""
 
     def to_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"differences": to_dicts(self.differences)}
+        found = {
+            key: each for key, each in self._asdict().items() if each is not None or key == "status"
+        }
+        gap = {} if self.gap is None else {"gap": self.gap.to_dict()}
+        return found | {"differences": to_dicts(self.differences)} | gap
 
 
 class Contrasts(NamedTuple):
@@ -53,15 +63,22 @@ class Contrasts(NamedTuple):
     sizes: Array
     differences: Mapping[str, Sequence[Floats]]
     statuses: Array | None
+    gaps: Gaps | None
+    is_binary: bool
 
     def at(self, group: int) -> Contrast:
         differences = {
             name: Difference.of(*[column.item(group) for column in fields])
             for name, fields in self.differences.items()
         }
-        rows, fixed, broken = self.sizes[:, group].tolist()
+        rows, positives, fixed, broken = self.sizes[:, group].tolist()
         status = None if self.statuses is None else self.statuses.item(group)
-        return Contrast(rows, fixed, broken, differences, status)
+        found = Contrast(rows, fixed, broken, differences, status)
+        if self.gaps is None:
+            return found
+        return found._replace(
+            positives=positives if self.is_binary else None, gap=self.gaps.at(group)
+        )
 
 
 class Curves(NamedTuple):
@@ -149,8 +166,8 @@ class Candidate:
 
     report: Report
     overall: Contrast
-    columns: Mapping[str, tuple[dict[str, int], Contrasts]]
-    """Each slice's group, failing and then worst change first, and all their contrasts."""
+    columns: Mapping[str, tuple[SliceView, Contrasts]]
+    """How each slicing is listed, and the contrasts of all its slices."""
     relate_curves: Callable[[], Curves] | None
     gate: Gate | None
 
@@ -168,8 +185,8 @@ class Candidate:
     @property
     def slices(self) -> Slicings[Contrast]:
         return Slicings(
-            (by, Slices(by, groups, each.at, _measure))
-            for by, (groups, each) in self.columns.items()
+            (by, Slices(by, view.groups, each.at, _measure))
+            for by, (view, each) in self.columns.items()
         )
 
     def tree(self) -> dict[str, Any]:
@@ -178,7 +195,7 @@ class Candidate:
             "name": self.name,
             "candidate": self.report.to_dict(),
             "slices": {
-                by: SliceMap(groups, partial(_dict_of, each)) for by, (groups, each) in columns
+                by: SliceMap(view.groups, partial(_dict_of, each)) for by, (view, each) in columns
             },
             "curves": None if self.curves is None else self.curves.to_dict(),
             "gate": None if self.gate is None else self.gate.to_dict(),

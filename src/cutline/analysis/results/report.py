@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from cutline.analysis.estimate import Estimate, defined, named_in
+from cutline.analysis.gaps import Gap
 from cutline.analysis.results.result import Result
 from cutline.analysis.results.tidy import Measured, Slices, Slicings
 from cutline.analysis.rules.rule import Origin, ThresholdValue
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.by_class import ClassesSection
 from cutline.analysis.sections.section import Findings
-from cutline.analysis.sections.slices import SlicesSection
+from cutline.analysis.sections.slices import GapSection, SlicesSection
 from cutline.analysis.sections.slider import slider_of
 from cutline.analysis.sections.sweep import CurveSection
 from cutline.analysis.sections.two_classes import MatrixSection
@@ -120,9 +121,14 @@ class Report(Result):
     def slices(self) -> Slicings["Report"]:
         columns = section.columns.items() if (section := self.findings.get(SlicesSection)) else ()
         return Slicings(
-            (by, Slices(by, groups, partial(_of_slice, found), _measure))
-            for by, (groups, found) in columns
+            (by, Slices(by, view.groups, partial(_of_slice, found), _measure))
+            for by, (view, found) in columns
         )
+
+    @property
+    def gap(self) -> Gap | None:
+        """In a slice: its value of the first metric, less that of all the other rows."""
+        return section.gap if (section := self.findings.get(GapSection)) else None
 
     @property
     def checks(self) -> tuple[Check, ...]:

@@ -2,72 +2,87 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any, Self
 
 from cutline.analysis import wording
+from cutline.analysis.gaps import Gap, Gaps
 from cutline.analysis.job import Job
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.section import Findings, Section
-from cutline.analysis.slice_map import SliceMap, worst_first
+from cutline.analysis.slice_map import SliceMap
+from cutline.analysis.slice_views import SliceView
 from cutline.formulas.names import in_a_sentence
-from cutline.render.charts import Chart, DotChart, Guide
+from cutline.render.charts import Chart, Guide
 from cutline.render.document import Block, Table
 from cutline.render.text import number
 
 
 @dataclass(frozen=True, eq=False)
+class GapSection(Section):
+    """What only a slice has."""
+
+    gaps: Gaps
+
+    @property
+    def gap(self) -> Gap:
+        return self.gaps.at(self.card.group)
+
+    def to_dict(self) -> dict[str, Any]:
+        sizes = {} if self.card.tables is None else {"positives": self.card.positive_rows}
+        return {**sizes, "gap": self.gap.to_dict()}
+
+
+@dataclass(frozen=True, eq=False)
 class SlicesSection(Section):
-    columns: dict[str, tuple[dict[str, int], Findings]]
-    """Each slice's group, worst first, and the findings on all of them."""
+    columns: dict[str, tuple[SliceView, Findings]]
+    """How each slicing is listed, and the findings on all its slices."""
 
     @classmethod
     def of(cls, job: Job, card: Scorecard) -> Self:
-        columns, metric = {}, card.main_metric
-        for column, names in card.layout.slices.items():
-            found = findings_of(job, column)
-            values = found.card.estimates[metric.name].value
-            columns[column] = worst_first(names, values, metric), found
+        columns = {}
+        for by in card.layout.slicings:
+            (own, sections), gaps = findings_of(job, by), Gaps.of([job], by)
+            estimates = own.estimates[gaps.metric]
+            view = SliceView(card, by, own.row_counts, estimates, gaps, gaps.worst_first)
+            columns[by] = view, Findings(own, (*sections, GapSection(own, gaps)))
         return cls(card, columns)
 
     def to_dict(self) -> dict[str, Any]:
         each = self.columns.items()
         return {
-            "slices": {by: SliceMap(groups, partial(_dict_of, all_)) for by, (groups, all_) in each}
+            "slices": {by: SliceMap(x.groups, partial(_dict_of, all_)) for by, (x, all_) in each}
         }
 
     def blocks(self) -> list[Block]:
-        return [self._table(column) for column in self.columns]
+        return [_table(*column) for column in self.columns.values()]
 
     def charts(self) -> dict[str, Chart]:
-        metric, found = self.card.main_metric, {}
+        metric = self.card.main_metric
         whole = Guide(self.card.metrics[metric.name].value, "All rows")
-        for column in self.columns:
-            slices = self._slices(column)
-            dots = wording.dots((x, each.card.metrics[metric.name]) for x, each in slices.items())
-            title = wording.dots_title(f"By {column}", len(slices))
-            found[f"slices:{column}"] = DotChart(dots, metric.title, title, whole)
-        return {**found}
+        return {
+            f"slices:{by}": view.chart(f"By {by}", metric.title, whole)
+            for by, (view, _) in self.columns.items()
+        }
 
-    def _slices(self, column: str) -> SliceMap[Findings]:
-        groups, found = self.columns[column]
-        return SliceMap(groups, found.at)
 
-    def _table(self, column: str) -> Table:
-        card, main, slices, rows = self.card, self.card.main_metric, self._slices(column), []
-        usual = ("precision", "recall") if card.layout.task == "binary" else ("accuracy",)
-        spare = ("accuracy",) if main.name in usual else ()
-        beside = [x for x in dict.fromkeys([*card.options.named, *usual, *spare]) if x != main.name]
-        for name, (own, _) in islice(slices.items(), wording.SHOWN):
-            found, others = own.metrics[main.name], (own.metrics[other].value for other in beside)
-            cells = number(found.value), wording.interval(found), *map(number, others)
-            rows.append([name, f"{own.rows:,}", *cells])
-        header = [column, "Rows", main.title, wording.interval_heading(card)]
-        header += [card.metric(name).title for name in beside]
-        title = f"By {wording.quoted(column)}, worst {in_a_sentence(main.title)} first"
-        caption = wording.worst_of(len(slices), "slices")
-        return wording.table(title, header, rows, "l" + "r" * len(header), caption=caption)
+def _table(view: SliceView, findings: Findings) -> Table:
+    card, main = view.card, view.card.main_metric
+    usual = ("precision", "recall") if card.layout.task == "binary" else ("accuracy",)
+    spare = ("accuracy",) if main.name in usual else ()
+    named = card.options.named[1:]
+    others = [x for x in (*usual, *spare) if x not in (main.name, *named)]
+
+    def cells(group: int) -> list[str]:
+        metrics = findings.at(group).card.metrics
+        first, *beside = (number(metrics[x].value) for x in (main.name, *named, *others))
+        return [first, wording.interval(metrics[main.name]), *view.gap_cells(group), *beside]
+
+    header = [main.title, wording.interval_heading(card), *view.gap_header()]
+    header += [card.metric(name).title for name in (*named, *others)]
+    ranked = f"worst {in_a_sentence(main.title)} first"
+    asides = len(others) + (not named)
+    return view.table(f"By {wording.quoted(view.by)}", ranked, header, cells, asides)
 
 
 def _dict_of(findings: Findings, group: int) -> dict[str, Any]:
