@@ -116,7 +116,7 @@ def test_a_gate_leads_with_the_candidate_and_the_slice_that_fail():
     assert document.headline.startswith("The gate fails: with bad, recall dropped")
     _, overall, slices, *_ = (block for block in document.blocks if isinstance(block, Table))
     assert overall.title == "bad against old"
-    assert [row[-1] for row in slices.rows[:2]] == ["fail", "inconclusive"]
+    assert [row[slices.header.index("Gate")] for row in slices.rows[:2]] == ["fail", "inconclusive"]
     assert (slices.rows[0][0], len(slices.rows) + len(slices.more.rows)) == ("0", 60)
 
 
