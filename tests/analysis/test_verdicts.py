@@ -323,3 +323,10 @@ def test_scores_that_drifted_above_a_half_fail_a_recheck_and_are_not_taken_for_c
     chance = 1 / (1 + np.exp(-SCORE))
     cut = choose(Predictions({"label": TRUTH, "score": chance}), budget="5%")
     assert not evaluate(Predictions({"label": TRUTH, "score": chance**0.1}), threshold=cut)
+
+
+def test_a_value_is_not_rounded_up_to_its_target():
+    rows = Predictions(truth=np.arange(1267) < 1140, predicted=np.ones(1267, bool))
+    table = evaluate(rows, require="precision >= 0.9").document().blocks[0]
+    assert table.rows[0][:2] == ["precision >= 0.9", "0.8998"]
+    assert "one-sided" in table.caption

@@ -90,6 +90,11 @@ def _assurances(cut: Choice) -> Iterator[str]:
             f"Certified: with {level(goal.confidence)} confidence, {which} gives "
             f"{joined(limits)} on new rows from the same population."
         )
+        if cut.metrics and not cut.labels:
+            yield (
+                "The certificate is one-sided: it only rules out falling short. The intervals "
+                "below are two-sided, so one may reach past its target."
+            )
     elif goal.limits:
         yield (
             "Not certified: on new rows, a threshold that only just qualifies misses half the time."
@@ -208,16 +213,14 @@ def _per_label(cut: Choice, title: str, notes: list[str]) -> Document:
             *(number(own.metrics[name].value) for name in ("precision", "recall", "f1")),
             "".join(map(amount if own.cost is not None else number, own.expected.values())),
         ]
-        for label, own in labels[:SHOWN]
+        for label, own in labels
     ]
     metric = cut.goal.metric
     expect = f"Expected {in_a_sentence(metric.title) if metric else 'cost'}"
     header = ["Label", "Threshold", "Precision", "Recall", "F1"]
     header.append(expect if any(row[-1] for row in rows) else "")
     blocks: list[Block] = [*_assurances(cut)]
-    blocks.append(
-        table("By label", header, rows, "lrrrrr", caption=wording.worst_of(len(labels), "labels"))
-    )
+    blocks.append(table("By label", header, rows, "lrrrrr", of=(len(labels), "labels")))
     if cut.report is not None:
         blocks.append(wording.metric_table(cut.report.card))
     if cut.certified:

@@ -1,6 +1,5 @@
 """The matrix, each class's metrics and their averages, with many classes or many labels."""
 
-import heapq
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -165,32 +164,34 @@ class ClassesSection(Section):
             matrix = wording.matrix_block(self.card, *self._in_natural_order())
             if len(self._names) <= _FEW_CLASSES or fits(matrix):
                 return matrix
-        wrong = ((pair, n) for pair, n in self.confusions.items() if n and pair[0] != pair[1])
-        rows = [
+        wrong = [(pair, n) for pair, n in self.confusions.items() if n and pair[0] != pair[1]]
+        if not wrong:
+            return "No class is confused."
+        rows = (
             [str(true), str(said), count_text(count), percent(count / self.support[true])]
-            for (true, said), count in heapq.nlargest(SHOWN, wrong, key=lambda cell: cell[1])
-        ]
-        header = ["Actual", "Predicted", "Rows", "Share of actual"]
-        return (
-            Table("Commonest confusions", header, rows, "llrr") if rows else "No class is confused."
+            for (true, said), count in sorted(wrong, key=lambda cell: -cell[1])
         )
+        title, header = "Commonest confusions", ["Actual", "Predicted", "Rows", "Share of actual"]
+        return wording.table(title, header, rows, "llrr", of=(len(wrong), "pairs"), which="first")
 
     def _by_class(self) -> Table:
-        (noun, nouns), rows = nouns_of(self.card.layout), []
+        noun, nouns = nouns_of(self.card.layout)
         if len(self._names) > SHOWN:
-            labels = self._worst_first()[:SHOWN]
+            labels = self._worst_first()
         else:
             labels = [self._names[index] for index in _natural_order(self._names)]
         others = [name for name in self.estimates if name != "f1"]
-        for label in labels:
+
+        def row(label: Label) -> list[str]:
             found = self.classes[label]
             values = (number(found[name].value).replace("undefined", "-") for name in others)
             f1 = [number(found["f1"].value), wording.interval(found["f1"])]
-            rows.append([str(label), count_text(self.support[label]), *f1, *values])
+            return [str(label), count_text(self.support[label]), *f1, *values]
+
         header = [noun.capitalize(), "Rows", "F1", wording.interval_heading(self.card)]
         header += [_SHORT_TITLES.get(name) or self._title(name) for name in others]
-        caption = wording.worst_of(len(self._names), nouns)
-        return wording.table(f"By {noun}", header, rows, "l" + "r" * len(header), caption=caption)
+        align = "l" + "r" * len(header)
+        return wording.table(f"By {noun}", header, map(row, labels), align, of=(len(labels), nouns))
 
     def _coverage(self) -> Iterator[str]:
         """Which classes each average covers."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from cutline.analysis.recheck import Recheck, recheck
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.section import Section
 from cutline.analysis.verdicts import Check, Checked, checked
-from cutline.analysis.wording import SHOWN, counted, joined, level, percent, place_text, table
+from cutline.analysis.wording import SHOWN, joined, level, percent, place_text, table
 from cutline.render.document import Block, Table
 from cutline.render.text import number
 
@@ -113,15 +114,17 @@ class VerdictSection(Section):
     def _table(self) -> Table:
         confidence, own = self.card.options.confidence, len(self.required)
         listed = [(check, "") for check in self.checks[:own]]
-        listed += [(each.check, place_text(*each[:2])) for each in self.failed[:SHOWN]]
-        promised = sorted(self._promised, key=lambda check: check.passed)
-        listed += [(check, "the saved cut's goal") for check in promised[:SHOWN]]
-        rows = []
-        for check, whose in listed:
-            bound = number(check.bound).replace("undefined", "") if confidence else ""
-            rows.append(
-                [check.requirement, number(check.value), bound, _OUTCOMES[check.status], whose]
-            )
+        promised = [(check, "the saved cut's goal") for check in self._promised]
+        in_slices = [(each.check, place_text(*each[:2])) for each in self.failed]
+        listed += sorted([*promised, *in_slices], key=lambda pair: pair[0].passed)
+        targets = {str(each): each.target for each in self.card.options.required}
+
+        def row(check: Check, whose: str) -> list[str]:
+            target = targets.get(check.requirement)
+            value, bound = (number(each, target=target) for each in (check.value, check.bound))
+            bound = bound.replace("undefined", "") if confidence else ""
+            return [check.requirement, value, bound, _OUTCOMES[check.status], whose]
+
         header = [
             "Requirement",
             "Value",
@@ -132,11 +135,20 @@ class VerdictSection(Section):
         statuses, captions = [check.status for check, _ in listed], []
         if "inconclusive" in statuses:
             captions.append('"Not shown" may be true, but these rows cannot tell.')
-        if hidden := own + len(self.failed) + len(promised) - len(listed):
-            captions.append(f"The JSON has {counted(hidden, 'more check')}.")
-        failing = [index for index, status in enumerate(statuses) if status == "fail"]
-        caption, asides = " ".join(captions), int(not self.failed)
-        return table("", header, rows, "lrrll", caption=caption, asides=asides, failing=failing)
+        if confidence:
+            captions.append("A bound is one-sided, so it is tighter than the end of an interval.")
+        return table(
+            "",
+            header,
+            starmap(row, listed),
+            "lrrll",
+            caption=" ".join(captions),
+            asides=int(not self.failed),
+            failing=[index for index, status in enumerate(statuses) if status == "fail"],
+            of=(len(listed), "checks"),
+            which="first",
+            shown=own + SHOWN,
+        )
 
 
 def _required(job: Job, by: str | None) -> list[Checked]:

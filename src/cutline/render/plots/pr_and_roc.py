@@ -1,17 +1,18 @@
 """The precision-recall and ROC curves, for one model or several."""
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from cutline.formulas.counts import Counts, f1_from, false_positive_rate, precision, recall
-from cutline.render.charts import Point, PrecisionRecallChart, RocChart, Sweep
+from cutline.render.charts import Line, Point, PrecisionRecallChart, RocChart, Sweep
 from cutline.render.plots.lettering import name_texts
 from cutline.render.plots.lines import draw_band
 from cutline.render.plots.panel import Panel, Track, cut_text
 from cutline.render.plots.style import COLORS, DASHES, MUTED, Look, ink
+from cutline.render.text import cell_width
 from cutline.types import Floats, Values
 
 _ISO_F1 = (0.2, 0.4, 0.6, 0.8)
@@ -64,9 +65,10 @@ _ROC = _Plane(
 )
 
 
-def legend_height(curves: Sized) -> float:
-    """The extra inches that the names of several curves take."""
-    return 0.18 * min(max(len(curves) - 1, 0), len(COLORS))
+def legend_height(curves: Sequence[Sweep] | Sequence[Line]) -> float:
+    """The extra inches that the names of several curves take. A long one has two lines."""
+    long = sum(cell_width(curve.name) > 16 for curve in curves[: len(COLORS)])
+    return 0.18 * (min(max(len(curves) - 1, 0), len(COLORS)) + long)
 
 
 def draw_precision_recall(panel: Panel, chart: PrecisionRecallChart) -> None:
