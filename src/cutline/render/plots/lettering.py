@@ -68,9 +68,11 @@ def drawable(text: str) -> str:
 
 def literal(*texts: str) -> Look:
     """Properties for these texts, which a user may have written: never math or TeX."""
-    needed = filter(None, map(_font_with, "".join(x for x in texts if not x.isascii())))
+    needed = [*filter(None, map(_font_with, "".join(x for x in texts if not x.isascii())))]
     families = [*dict.fromkeys([*matplotlib.rcParams["font.family"], *needed])]
-    return {"parse_math": False, "usetex": False, "fontfamily": families}
+    # Many fonts for other scripts have no bold, which Matplotlib would complain of.
+    weight = {"fontweight": "normal"} if set(needed) - {_USUAL_FONT} else {}
+    return {"parse_math": False, "usetex": False, "fontfamily": families, **weight}
 
 
 @cache
