@@ -5,6 +5,7 @@ import pytest
 
 from cutline import Predictions, compare, evaluate
 from cutline.analysis.families import class_ranking
+from cutline.kernels.ordering import top_class
 from cutline.kernels.placing import Stops
 from cutline.uncertainty import placed_rows
 from tests.examples import numbers_in
@@ -33,7 +34,7 @@ def test_each_score_is_placed_as_by_counting(kind, groups, count):
     expected, before = np.empty(len(score), int), 0
     for own in (group == each for each in range(groups)):
         distinct, mine = np.unique(score[:count][own[:count]]), score[own]
-        expected[own] = 2 * (before + (distinct > mine[:, None]).sum(1)) + np.isin(mine, distinct)
+        expected[own] = 3 * (before + (distinct > mine[:, None]).sum(1)) + np.isin(mine, distinct)
         before += len(distinct) + 1
     assert stops.place(score, group).tolist() == expected.tolist()
     assert stops.groups_of(expected).tolist() == group.tolist()
@@ -44,7 +45,6 @@ def test_each_score_is_placed_as_by_counting(kind, groups, count):
 def test_small_blocks_in_memory_agree_with_a_sort_on_disk(multilabel, design, monkeypatch):
     monkeypatch.setattr(class_ranking, "_BLOCK_OF_SCORES", 500)
     monkeypatch.setattr(placed_rows, "_TILE", 128)
-    monkeypatch.setattr(placed_rows, "_NARROWEST_STRIP", 64)
     rng, rows = np.random.default_rng(0), 300
     given = {"weight": rng.integers(3, size=rows) / 2, "count": rng.integers(1, 4, rows)}
     given["unit"] = rng.integers(60, size=rows)
@@ -63,3 +63,11 @@ def test_small_blocks_in_memory_agree_with_a_sort_on_disk(multilabel, design, mo
         return np.vstack([*map(numbers_in, [*found, comparison.differences])])
 
     np.testing.assert_allclose(numbers(), numbers(memory_limit="100KB"), atol=1e-12)
+
+
+@pytest.mark.parametrize("classes", [1, 3, 255, 256, 700])
+def test_the_top_class_is_the_first_of_the_highest(classes):
+    score = np.random.default_rng(0).choice(
+        [-np.inf, 0, 1, np.inf], (classes, 900), p=[0.6, 0.39, 0.005, 0.005]
+    )
+    assert top_class(score).tolist() == score.argmax(axis=0).tolist()

@@ -69,7 +69,7 @@ def miscalibration(truth: Values, chance: Array, fitted: Array) -> Array:
 
 def across_labels(share: Share, truth: Bools, answers: Bools) -> Values:
     """A share of each row's own labels."""
-    true, said, both = (marks.sum(axis=0) for marks in (truth, answers, truth & answers))
+    true, said, both = map(count_marks, (truth, answers, truth & answers))
     return zero_if_unanswered(share, Counts.from_margins(true, said, both, total=len(truth)))
 
 

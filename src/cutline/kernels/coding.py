@@ -22,7 +22,7 @@ def narrow(values: Ints) -> tuple[Ints, range] | None:
     if small := _small_codes(values):
         return small
     low, high = int(values.min()), int(values.max())
-    if high - low >= min(_MAX_DIRECT_RANGE, max(len(values), 3)):
+    if high - low >= max(min(_MAX_DIRECT_RANGE, len(values)), len(values) // 4, 3):
         return None
     if low == 0:
         return values.astype(code_type(high + 1)), range(high + 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cutline.kernels.blocks import blocks
+from cutline.kernels.blocks import BLOCK, blocks
 from cutline.kernels.threads import sort_each
 from cutline.types import Array, Ints
 
@@ -30,10 +30,23 @@ def falling_order(score: Array, group: Ints | None = None) -> Ints:
     order = (-values).argsort(stable=True) if len(values) < _SHORT else _order_by_keys(values)
     if group is None:
         return order
+    if group.itemsize <= 2:
+        # NumPy sorts such narrow integers by their digits.
+        return order.take(group.take(order).argsort(stable=True))
     keys = group.take(order).astype(np.uint64)
     keys <<= np.uint64(len(order).bit_length())
     _sort_with_rows(keys)
     return order.take(_rows_of(keys))
+
+
+def top_class(score: Array) -> Ints:
+    """`argmax` over the classes of (classes, rows), without the transposed copy that it makes."""
+    count, rows = score.shape
+    top, found = score.max(axis=0), np.zeros(rows, np.min_scalar_type(count))
+    from_end = np.arange(count, 0, -1, dtype=found.dtype)[:, None]
+    for some in blocks(count, 4 * BLOCK // max(rows, 1) + 1):
+        np.maximum(found, ((score[some] == top) * from_end[some]).max(axis=0), out=found)
+    return np.subtract(count, found, dtype=np.intp)
 
 
 def block_starts(score: Array, group: Array | None = None) -> Ints:

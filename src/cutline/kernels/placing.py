@@ -28,17 +28,17 @@ class Stops:
         distinct = block_starts(score, group if groups > 1 else None)
         score, group = score[distinct], group[distinct].astype(np.intp)
         self._counts = np.bincount(group, minlength=groups) + 1
-        self.places = 2 * (len(score) + groups)
-        """Two for each stop: above it, and level with it."""
+        self.places = 3 * (len(score) + groups)
+        """Three for each stop: above it, level with it, and one that is left to the caller."""
         self._scale(score, min(_BUCKETS_PER_STOP * len(score), to_place, _MOST_BUCKETS) // groups)
 
-        kind = np.int32 if self.places < 1 << 30 else np.int64
+        kind = np.int32 if self.places < 1 << 31 else np.int64
         place, bucket = np.arange(len(score)) + group, self._bucket(score, group)
         self._score = np.zeros(len(score) + groups, score.dtype)
         self._score[place] = score
         closing = np.arange(1, groups + 1).repeat(self._counts) * self._width - 1
         closing[place] = bucket
-        self._table = np.arange(0, self.places, 2, dtype=kind).repeat(np.diff(closing, prepend=-1))
+        self._table = np.arange(0, self.places, 3, dtype=kind).repeat(np.diff(closing, prepend=-1))
         # A bucket that holds stops gives the first of them instead, and that gives their end.
         starts = block_starts(bucket)
         self._table[bucket[starts]] = ~place[starts]
@@ -58,14 +58,14 @@ class Stops:
             below, level = value < stop, value == stop
             low += (middle + 1 - low) * below
             high -= (high - middle) * ~below
-            flat[at] = 2 * high + level
+            flat[at] = 3 * high + level
             left = np.flatnonzero((low < high) & ~level)
             at, value, low, high = (each.take(left) for each in (at, value, low, high))
         return places
 
     def groups_of(self, places: Ints) -> Ints:
         groups = len(self._counts)
-        return np.arange(groups, dtype=code_type(groups)).repeat(2 * self._counts).take(places)
+        return np.arange(groups, dtype=code_type(groups)).repeat(3 * self._counts).take(places)
 
     def _scale(self, score: Array, buckets: int) -> None:
         """Buckets widen away from the lowest stop, which suits probabilities and logits alike."""

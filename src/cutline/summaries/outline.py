@@ -58,7 +58,9 @@ def outline(ranking: Ranking, threshold: float | None = None, stops: int = STOPS
             _last_reaching(precision, _ROUND - ROUNDING, precision[top]),
             len(tally.score) - 1 - _reaching(tally.score[::-1], _ROUND),
         ]
-        ends = np.unique(np.concatenate([marks, *spread]))
+        is_end = np.zeros(len(precision), np.bool)
+        is_end[np.concatenate([marks, *spread])] = True
+        ends = np.flatnonzero(is_end)
         return tally.pooled(np.append(0, ends[:-1] + 1), ends), ends
 
     def with_following(piece: Piece) -> Outline:

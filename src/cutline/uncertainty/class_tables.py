@@ -33,8 +33,10 @@ class Marks(NamedTuple):
     @classmethod
     def of(cls, rows: WeightedRows, truth: Array, answers: Array, classes: int) -> Self:
         if truth.ndim == 2:
-            label, row = np.nonzero(truth | answers)
-            outcome = outcome_of(truth[label, row], answers[label, row])
+            cell = np.flatnonzero(truth | answers)
+            label = cell // truth.shape[1]
+            row = cell - label * truth.shape[1]
+            outcome = outcome_of(truth.take(cell), answers.take(cell))
         else:
             wrong = np.flatnonzero(truth != answers)
             wrong = wrong[answers[wrong] < classes]  # An answer off the list is no class's.
@@ -53,7 +55,7 @@ class ClassTables:
             return count_cells([part.place], [part.rows.groups * classes], [None]).index[0]
 
         def by_slot(part: Marks) -> Outcomes:
-            slot = places.searchsorted(part.place)
+            slot = _slots(places, part.place)
             return Outcomes(part.rows.regrouped(part.row, slot, len(places)), part.outcome)
 
         self._places = places = reduce(np.union1d, marks.map(occupied))
@@ -83,15 +85,35 @@ class Jackknife:
 
     def effects(self, marks: Marks) -> Floats:
         """How much of each value is lost by leaving out one row, per unit of its weight."""
-        rows, slot = marks.rows, self.places.searchsorted(marks.place)
+        rows, slot, outcome = marks.rows, _slots(self.places, marks.place), marks.outcome
         one_row = finite_or_zero(ratio(rows.squares, rows.weight))
-        without, own = self.counts.take(slot, axis=1), (marks.outcome, np.arange(len(slot)))
-        left = without[own] - one_row[marks.row]
+        kind: Ints | None = None
+        if len(slot) > 3 * len(self.places) and one_row.min() == one_row.max():
+            # Rows that weigh the same make only three kinds of mark in a slot.
+            kind, less = 3 * slot + outcome, one_row[:1]
+            slot, outcome = np.divmod(np.arange(3 * len(self.places)), 3)
+        else:
+            less = one_row[marks.row]
+        without, own = self.counts.take(slot, axis=1), (outcome, np.arange(len(slot)))
+        left = without[own] - less
         without[own] = np.where(left > ROUNDING * without[own], left, 0)
+
+        by_row: dict[bytes, Floats] = {}
+
+        def summed(change: Floats) -> Floats:
+            if kind is None:
+                return sum_into(marks.row, change, len(one_row))
+            # Many formulas have a term in common.
+            if (key := change.tobytes()) not in by_row:
+                by_row[key] = sum_into(marks.row, change.take(kind), len(one_row))
+            return by_row[key]
 
         effects = []
         for formula, terms, sums in zip(self.formulas, self.terms, self.sums, strict=True):
             changes = np.array(formula.terms(Counts(*without))) - terms.take(slot, axis=1)
-            remaining = rows.spread(sums) + sum_into(marks.row, changes, len(one_row))
-            effects.append(formula.combine(*remaining))
+            effects.append(formula.combine(*rows.spread(sums) + [*map(summed, changes)]))
         return finite_or_zero(ratio(rows.spread(self.values) - np.array(effects), one_row))
+
+
+def _slots(places: Ints, place: Ints) -> Ints:
+    return place if places[-1:].tolist() == [len(places) - 1] else places.searchsorted(place)

@@ -4,7 +4,10 @@ Between one positive and the next, the negatives all move an area alike. With ma
 scores are positives, so finding each score's place among them is much quicker than a sort.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import operator
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,14 +24,13 @@ from cutline.uncertainty.areas import Sides
 from cutline.uncertainty.influence import Influence
 from cutline.uncertainty.row_areas import CurvePlan, RankedRows, one_score_each
 
-_TILE = 1 << 17
-_NARROWEST_STRIP = 1 << 12
+_TILE = 1 << 16
 
 
 class PlacedRows(RankedRows):
     """Its ranking is good only for the areas, and has mere numbers for scores.
 
-    A score's slot is twice its place among the positives' scores, and one more if it is a positive.
+    A score's slot is its place among the positives' scores, or the next if it is a positive.
     """
 
     def __init__(self, parts: Parts[Columns], plan: CurvePlan) -> None:
@@ -38,19 +40,17 @@ class PlacedRows(RankedRows):
         curve = np.broadcast_to(plan.numbered(rows).get("group", 0), score.shape)
         positives = np.divmod(np.flatnonzero(truth), truth.shape[1])
         stops = Stops(score[positives], curve[positives], plan.curves, score.size)
-        self._unknown = 2 * stops.places
+        self._unknown = stops.places
         self._slots = np.empty(score.shape, np.min_scalar_type(self._unknown))
 
-        def place(strip: slice) -> None:
-            for tile in self._tiles(strip):
-                slots = stops.place(score[tile], curve[tile][:, : None if "group" in rows else 1])
-                slots += slots
-                slots += truth[tile]
-                if "known" in rows:
-                    slots[~rows["known"][tile]] = self._unknown
-                self._slots[tile] = slots
+        def place(tile: tuple[slice, slice]) -> None:
+            slots = stops.place(score[tile], curve[tile][:, : None if "group" in rows else 1])
+            slots += truth[tile]
+            if "known" in rows:
+                slots[~rows["known"][tile]] = self._unknown
+            self._slots[tile] = slots
 
-        in_threads(place, self._strips())
+        in_threads(place, [tile for strip in self._strips() for tile in strip])
         self.ranking = Ranking.of(self._tally(stops), plan.curves)
 
     def influence(
@@ -61,11 +61,12 @@ class PlacedRows(RankedRows):
             rows = one_score_each(self.plan.numbered(rows) | {"slot": self._slots})
             sums = table.take(rows["slot"], axis=0).T
         else:
-            sums = np.zeros((table.shape[1], self._slots.shape[1]))
+            sums = np.empty((table.shape[1], self._slots.shape[1]))
 
-            def add_up(strip: slice) -> None:
-                for tile in self._tiles(strip):
-                    sums[:, strip] += table.take(self._slots[tile], axis=0).sum(axis=0).T
+            def add_up(strip: list[tuple[slice, slice]]) -> None:
+                found = (table.take(self._slots[tile], axis=0) for tile in strip)
+                each = (values[0] if len(values) == 1 else values.sum(axis=0) for values in found)
+                sums[:, strip[0][1]] = reduce(operator.iadd, each).T
 
             in_threads(add_up, self._strips())
         return Influence.gathered(InMemory([self.plan.unit_sums(rows, sums, apart=apart)]), 1)
@@ -74,38 +75,44 @@ class PlacedRows(RankedRows):
         weight, count = self._rows.get("weight"), self._rows.get("count")
         whole = count if weight is None else weight if count is None else weight * count
         amounts = [self._summed(whole), *([] if weight is None else [self._summed(whole * weight)])]
-        self._places = at = np.flatnonzero(amounts[0][0] + amounts[0][1])
+        # Positives share an entry with the negatives that are level with them.
+        occupied = (amounts[0] > 0).reshape(-1, 3)
+        occupied[:, 1] |= occupied[:, 2]
+        occupied[:, 2] = False
+        self._places = at = np.flatnonzero(occupied)
+        is_level = np.tile([False, True, False], len(occupied)).take(at)
+        sums = [side for each in amounts for side in (each.take(at + 1) * is_level, each.take(at))]
         group = stops.groups_of(at) if self.plan.curves > 1 else None
-        sums = [side.take(at) for each in amounts for side in each]
-        return Tally(at[::-1], *sums[:2])._replace(group=group).with_amounts(sums)
+        return Tally(at[::-1], sums[0], sums[1], group=group).with_amounts(sums)
 
-    def _summed(self, values: Array | None) -> tuple[Array, Array]:
-        """Over the positives at each place, and over the negatives."""
+    def _summed(self, values: Array | None) -> Array:
+        """In each slot."""
         sums = np.zeros(self._unknown + 1, np.int64 if values is None else values.dtype)
-        for strip in self._strips():
-            for tile in self._tiles(strip):
-                slots = self._slots[tile].astype(np.intp)
-                each = 1 if values is None else np.tile(values[strip], len(slots))
-                np.add.at(sums, slots.ravel(), each)
-        return sums[1::2], sums[:-1:2]
+        for tile in chain.from_iterable(self._strips()):
+            slots = self._slots[tile].astype(np.intp)
+            each = 1 if values is None else np.tile(values[tile[1]], len(slots))
+            np.add.at(sums, slots.ravel(), each)
+        return sums[:-1]
 
     def _by_slot(self, of_scores: Callable[..., Sides], *each: Sequence[Any]) -> Floats:
         """Shape (slots, quantities), so that one look-up fetches all of a score's."""
         table: Floats = np.empty(0)
         start = 0
         for piece, *own in zip(self.ranking.pieces, *each, strict=True):
-            sides = np.array(of_scores(piece, *own))[:, ::-1].T
-            if not start:
-                table = np.zeros((self._unknown // 2 + 1, *sides.shape[1:]))
-            table[self._places[start : start + len(sides)]] = sides
-            start += len(sides)
-        return table.reshape(-1, table.shape[2])
+            sides, at = of_scores(piece, *own), self._places[start : start + len(piece.tally.score)]
+            table = table if start else np.zeros((self._unknown + 1, len(sides)))
+            for column, (of_positive, of_negative) in zip(table.T, sides, strict=True):
+                # In this order, since the slot after an entry with no positive is not its own.
+                column[1:][at] = of_positive
+                column[at] = of_negative
+            start += len(at)
+        return table
 
-    def _strips(self) -> list[slice]:
-        """Ranges of rows, each of which is one thread's task."""
+    def _strips(self) -> list[list[tuple[slice, slice]]]:
+        """Cache-sized tiles of the scores, for each range of rows. Wide ones touch few classes."""
         classes, rows = self._slots.shape
-        return [*blocks(rows, max(_TILE // classes, _NARROWEST_STRIP))]
-
-    def _tiles(self, strip: slice) -> Iterator[tuple[slice, slice]]:
-        classes, rows = self._slots[:, strip].shape
-        return ((some, strip) for some in blocks(classes, _TILE // rows))
+        width = min(rows if classes * rows <= _TILE else rows // 2 + 1, _TILE)
+        return [
+            [(some, strip) for some in blocks(classes, _TILE // width)]
+            for strip in blocks(rows, width)
+        ]

@@ -34,15 +34,35 @@ class Reliability:
         expected = sampled / (tally.score + kept * (1 - tally.score))
         chance = np.add.reduceat(expected * tally.score, starts) / np.add.reduceat(expected, starts)
         self.bins = tally.pooled(starts, starts)._replace(score=chance.clip(0, 1))
+        self._in_sample = self.bins.score / (self.bins.score + kept * (1 - self.bins.score))
         (self.fitted,), (self.miscalibration,) = self._judged(*np.array(self.bins[1:3])[:, None])
 
     @cached_property
     def by_chance(self) -> tuple[Floats, Floats]:
         """The fit and the miscalibration in seeded draws where every probability is right."""
-        chance, kept, trials = self.bins.score, self._kept, self._trials.astype(np.int64)
-        in_sample = chance / (chance + kept * (1 - chance))
-        hits = np.random.default_rng(0).binomial(trials, in_sample, (_DRAWS, len(trials)))
+        kept, trials = self._kept, self._trials.astype(np.int64)
+        hits = np.random.default_rng(0).binomial(trials, self._in_sample, (_DRAWS, len(trials)))
         return self._judged(hits * self._one_trial, (trials - hits) * self._one_trial / kept)
+
+    def is_beyond_chance(self, quantile: float) -> bool:
+        """Whether the miscalibration is above that quantile of `by_chance`."""
+        found = self.miscalibration - 1e-12
+        if not 0 < found <= self._ceiling():
+            return bool(found > 0)
+        return bool(found > np.quantile(self.by_chance[1], quantile))
+
+    def _ceiling(self) -> float:
+        """What chance passes less than once in a thousand, by Cantelli's inequality.
+
+        No isotonic fit gains more than each bin's own share would, and that gain has known moments.
+        """
+        chance, kept, trials = self.bins.score, self._kept, self._trials
+        spread = self._in_sample * (1 - self._in_sample)
+        least = self._one_trial * trials * min(1, 1 / kept)
+        scale = (self._one_trial * (1 - chance + chance / kept)) ** 2 / least / least.sum()
+        mean = scale * trials * spread
+        variance = 2 * mean**2 + scale * mean * (1 - 6 * spread)
+        return float(mean.sum() + 32 * np.sqrt(max(variance.sum(), 0)))
 
     def _judged(self, positives: Floats, negatives: Floats) -> tuple[Floats, Floats]:
         """For outcomes of the shape (draws, bins)."""

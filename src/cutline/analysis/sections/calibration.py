@@ -13,7 +13,7 @@ from cutline.analysis.sections.section import Section
 from cutline.analysis.sections.sweep import threshold_in
 from cutline.analysis.weighing import score_of, weighted
 from cutline.analysis.wording import percent
-from cutline.kernels.ordering import block_starts
+from cutline.kernels.ordering import block_starts, top_class
 from cutline.render.document import Block
 from cutline.render.text import number
 from cutline.sources.rows import Model, Rows
@@ -61,7 +61,7 @@ class CalibrationSection(Section):
         brier = self.tally.squared_error() / self.card.total_weight
         found = self.reliability.miscalibration
         matters = found > _SHARE_OF_BRIER * brier or self._is_off_on_average()
-        return bool(matters and found > self._by_chance(_BEYOND_CHANCE) + 1e-12)
+        return bool(matters and self.reliability.is_beyond_chance(_BEYOND_CHANCE))
 
     def to_dict(self) -> dict[str, Any]:
         found = {"mean": self.mean, "observed": _share_of_hits(self.tally)}
@@ -123,7 +123,7 @@ def _forecasts(index: int, rows: Rows) -> tuple[Bools, Array]:
     score = score_of(rows, index)
     if score.ndim == 1:
         return rows.truth, score
-    return score.argmax(axis=0) == rows.truth, score.max(axis=0)
+    return top_class(score) == rows.truth, score.max(axis=0)
 
 
 def _tally(index: int, rows: Rows) -> Tally:
