@@ -67,7 +67,6 @@ def test_small_blocks_in_memory_agree_with_a_sort_on_disk(multilabel, design, mo
 
 @pytest.mark.parametrize("classes", [1, 3, 255, 256, 700])
 def test_the_top_class_is_the_first_of_the_highest(classes):
-    score = np.random.default_rng(0).choice(
-        [-np.inf, 0, 1, np.inf], (classes, 900), p=[0.6, 0.39, 0.005, 0.005]
-    )
+    shares = [0.6, 0.39, 0.005, 0.005]
+    score = np.random.default_rng(0).choice([-np.inf, 0, 1, np.inf], (classes, 900), p=shares)
     assert top_class(score).tolist() == score.argmax(axis=0).tolist()

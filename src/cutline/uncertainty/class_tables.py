@@ -111,7 +111,8 @@ class Jackknife:
         effects = []
         for formula, terms, sums in zip(self.formulas, self.terms, self.sums, strict=True):
             changes = np.array(formula.terms(Counts(*without))) - terms.take(slot, axis=1)
-            effects.append(formula.combine(*rows.spread(sums) + [*map(summed, changes)]))
+            remaining = rows.spread(sums) + np.array([*map(summed, changes)])
+            effects.append(formula.combine(*remaining))
         return finite_or_zero(ratio(rows.spread(self.values) - np.array(effects), one_row))
 
 
