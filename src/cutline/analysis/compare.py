@@ -28,6 +28,7 @@ def compare(
     *candidates: Predictions,
     threshold: GivenRule | Sequence[GivenRule] = None,
     by: Any = None,
+    scan: bool | str | Sequence[str] = False,
     metric: str | Sequence[str] | None = None,
     beta: float | None = None,
     max_drop: float | None = None,
@@ -44,6 +45,7 @@ def compare(
             only if the truths are identical. Intervals and p-values allow for their number.
         threshold: As for `evaluate`: one for all the models, or a list with one for each.
         by: Columns to slice by, as for `evaluate`.
+        scan: Columns to search, as for `evaluate`, for where a candidate got worse.
         metric: One or more to gate. The verdict and the order of slices go by the first. By
             default average precision for scores with no threshold, and otherwise F1 or macro F1.
         beta: Also compare this F-score.
@@ -56,7 +58,7 @@ def compare(
     thresholds = _one_each(threshold, models)
     if confidence is None:
         raise InputError("A comparison needs a confidence level, such as 0.95.")
-    options = Options.of(confidence, beta, metric_names(metric))
+    options = Options.of(confidence, beta, metric_names(metric)).scanning(scan)
     endless = options.named and all(lookup(x).range[1] == math.inf for x in options.named)
     most = math.inf if endless else 1
     if max_drop is not None and not (isinstance(max_drop, Real) and 0 <= max_drop < most):
@@ -65,6 +67,7 @@ def compare(
         models,
         Running(memory_limit, scheduler, progress),
         by=by,
+        scan=options.scan or None,
         positive=agreed_positive(map(positive_of, thresholds), "cuts"),
         known_truth=truth_column_of(thresholds[0]),
         judged=[] if max_drop is None else range(1, len(models)),

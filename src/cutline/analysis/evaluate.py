@@ -12,6 +12,7 @@ from cutline.analysis.results.report import Report
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slices import SlicesSection
+from cutline.analysis.sections.weak_spots import WeakSpotsSection
 from cutline.analysis.subjects import Running, Subject, open_data
 from cutline.analysis.threshold_table import write_table
 from cutline.errors import InputError
@@ -25,6 +26,7 @@ def evaluate(
     *,
     threshold: GivenRule = None,
     by: Any = None,
+    scan: bool | str | Sequence[str] = False,
     metric: str | Sequence[str] | None = None,
     beta: float | None = None,
     require: str | Sequence[str] | None = None,
@@ -44,6 +46,8 @@ def evaluate(
             within [0, 1] are cut at 0.5, and other scores are cut where F1 is best.
             All that a `Cut` promised is checked again.
         by: Columns to slice by: a name, a list of names, an array, or a mapping of arrays.
+        scan: Search these columns, alone and in pairs, for the report's `weak_spots`. True takes
+            all that have no role, other than ids, free text and copies of the truth or the score.
         metric: One or more to report. The first ranks the slices; by default F1, or macro F1.
         beta: Also report the F-score that counts recall this many times as much as precision.
         require: Requirements such as "recall >= 0.9". The report is true only if the one-sided
@@ -67,11 +71,12 @@ def evaluate(
         required = tuple(dict.fromkeys([*required, *limits]))
     if beta is None and any(limit.metric == "fbeta" for limit in limits):
         beta = promises[0].goal.beta
-    options = Options.of(confidence, beta, metric_names(metric), required, strict)
+    options = Options.of(confidence, beta, metric_names(metric), required, strict).scanning(scan)
     with open_data(
         [predictions],
         Running(memory_limit, scheduler, progress),
         by=by,
+        scan=options.scan or None,
         amounts=promises[0].goal.cost_columns if promises else None,
         positive=positive_of(threshold),
         known_truth=truth_column_of(threshold),
@@ -87,4 +92,5 @@ def evaluate(
         if table is not None:
             write_table(data, table)
         card, sections = findings_of(job)
-        return Report(Findings(card, (*sections, SlicesSection.of(job, card))))
+        further = (kind.of(job, card) for kind in (WeakSpotsSection, SlicesSection))
+        return Report(Findings(card, (*sections, *filter(None, further))))

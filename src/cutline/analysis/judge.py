@@ -14,6 +14,7 @@ from cutline.analysis.results.contrast import Candidate, Cause, Contrasts, Gate,
 from cutline.analysis.results.report import Report
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.sweep import CurveSection
+from cutline.analysis.sections.weak_spots import WeakSpotsSection
 from cutline.analysis.slice_views import SliceView
 from cutline.analysis.standings import curve_relation
 from cutline.errors import InputError
@@ -63,7 +64,8 @@ class Judge:
                 columns[by] = view, contrasts[by]
         old, new = (each.findings.get(CurveSection) for each in (self.baseline_report, report))
         curves = partial(curve_relation, old, new) if old and new else None
-        return Candidate(report, contrasts[None].at(0), columns, curves, gate)
+        scan = WeakSpotsSection.of(job, report.card, self._baseline)
+        return Candidate(report, contrasts[None].at(0), columns, curves, gate, scan)
 
     def _fields(self, paired: Paired) -> list[Floats]:
         """Those of a `Difference`."""

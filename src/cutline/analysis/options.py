@@ -1,7 +1,7 @@
 """What is to be measured and checked, and how surely."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import NamedTuple, Self
 
@@ -24,6 +24,8 @@ class Options(NamedTuple):
     strict: bool = False
     judges_probabilities: bool = True
     """Without being asked to, where the scores could be probabilities."""
+    scan: bool | tuple[str, ...] = False
+    """The columns to search for weak spots, or True for all that have no role."""
 
     @classmethod
     def of(
@@ -48,6 +50,20 @@ class Options(NamedTuple):
             )
         confidence, beta = (None if each is None else float(each) for each in (confidence, beta))
         return cls(confidence, beta, tuple(named), tuple(required), strict)
+
+    def scanning(self, scan: bool | str | Sequence[str] | None) -> Self:
+        """With the option `scan`, checked."""
+        if scan is None or isinstance(scan, bool):
+            columns: bool | tuple[str, ...] = bool(scan)
+        else:
+            columns = (
+                tuple(scan) if isinstance(scan, Iterable) and not isinstance(scan, str) else (scan,)
+            )
+            if not columns or not all(isinstance(name, str | int) for name in columns):
+                raise InputError("scan= is True, or the names of one or more columns.")
+        if columns and self.confidence is None:
+            raise InputError("A scan needs a confidence level, such as 0.95.")
+        return self._replace(scan=columns)
 
     @property
     def risk(self) -> float | None:

@@ -37,6 +37,10 @@ def interval(estimate: Estimate, *, signed: bool = False) -> str:
     return "" if math.isnan(estimate.low) else " to ".join(ends)
 
 
+def p_text(p_value: float, equals: str = "") -> str:
+    return "" if math.isnan(p_value) else "< 0.001" if p_value < 0.001 else f"{equals}{p_value:.3f}"
+
+
 def level(confidence: float | None) -> str:
     return f"{100 * (confidence or 0):.10g}%"
 

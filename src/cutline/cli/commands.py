@@ -15,6 +15,7 @@ from cutline.cli.options import (
     INPUT,
     OUTPUT,
     RUNNING,
+    SCAN,
     SHOWING,
     SOURCE,
     TABLE,
@@ -81,6 +82,7 @@ def _job(name: str, options: dict[str, Any]) -> Job:
             "Exit 1 also if a slice is too small to tell, or a cut's promise is not shown.",
         ),
         BY,
+        SCAN,
         Option(
             "--metric NAME",
             "Report this metric, and rank slices by it, not by F1. If repeated, the first ranks.",
@@ -98,6 +100,7 @@ def evaluate(**options: Any) -> Job:
       cutline evaluate preds.csv
       cutline evaluate preds.csv --truth kind --score p --positive spam
       cutline evaluate preds.csv --threshold 0.3 --by country --html report.html
+      cutline evaluate preds.csv --scan
       cutline evaluate new.csv --cut cut.json --require 'recall>=0.9'
       cutline evaluate pets.csv --score cat --score dog --score bird=p_bird
     """
@@ -160,6 +163,7 @@ def choose(**options: Any) -> Job:
             repeatable=True,
         ),
         BY,
+        SCAN,
         Option(
             "--metric NAME",
             "What the verdict and the gate go by: by default f1 given thresholds or labels, and "

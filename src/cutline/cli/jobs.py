@@ -93,7 +93,9 @@ JOBS: dict[str, Callable[..., bool]] = {
 
 
 def _lists(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: one_or_many(options[name]) for name in ("by", "metric") if name in options}
+    lists: dict[str, Any]
+    lists = {name: one_or_many(options[name]) for name in ("by", "metric") if name in options}
+    return lists | {"scan": True} if options.get("scan") == ("*",) else lists
 
 
 def _check_guarantee_is_waivable(options: dict[str, Any]) -> None:

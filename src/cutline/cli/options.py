@@ -9,7 +9,10 @@ COLUMNS, ROWS, FILES, OUTPUT = "Columns", "How the rows were sampled", "Files", 
 
 
 class Option(click.Option):
-    """An option under a heading in --help. One without a placeholder is a flag."""
+    """An option under a heading in --help. One without a placeholder is a flag.
+
+    One whose placeholder is in brackets may be given bare, which is read as "*".
+    """
 
     def __init__(
         self,
@@ -24,6 +27,7 @@ class Option(click.Option):
         # Click is always asked for every value, since it would silently keep only the last.
         valued = {"metavar": placeholder, "multiple": True, "callback": self._read}
         settings: dict[str, Any] = valued if placeholder else {"is_flag": True, "default": None}
+        settings |= {"is_flag": False, "flag_value": "*"} if placeholder.startswith("[") else {}
         super().__init__(names.split("/"), help=text, **settings)
         self.section, self.convert, self.repeatable = section, convert, repeatable
 
@@ -80,6 +84,12 @@ def take(options: dict[str, Any], group: Sequence[click.Option]) -> dict[str, An
 
 INPUT = click.Argument(["files"], nargs=-1, required=True, metavar="FILE...")
 BY = Option("--by COLUMN", "Slice by this column. May be repeated.", repeatable=True)
+SCAN = Option(
+    "--scan [COLUMN]",
+    "Search the other columns, alone and in pairs, for slices that do worse than the rest. Give "
+    "it after the files, or repeat it with the columns to search.",
+    repeatable=True,
+)
 BETA = Option(
     "--beta B", "Use the F-score that counts recall B times as much as precision.", convert=float
 )

@@ -34,7 +34,7 @@ from cutline.types import Array
 
 FEW = 20
 """Up to this many numbers or times are a slice each."""
-_BINS, _MOST_PERIODS = {"auto": 10, "scan": 5}, {"auto": 60, "scan": 12}
+_BINS, _MOST_PERIODS = {"auto": 10, "scan": 10}, {"auto": 60, "scan": 12}
 _MEASURE = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?|\d{4}-\d\d-\d\d([ T][\d:.+Z-]+)?")
 _PERIOD_NAME = re.compile(r"[12]\d{3}(-\d\d|-?[WQ]\d\d?|-\d\d-\d\d/\d{4}-\d\d-\d\d)")
 

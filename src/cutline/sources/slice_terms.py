@@ -1,6 +1,7 @@
 """What `by` and `scan` ask for: which columns, cut how, and which of them crossed."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import comb
 from typing import Any, NamedTuple
 
 from cutline.errors import InputError, option
@@ -9,7 +10,7 @@ from cutline.sources.roles import column_spec, is_name, several_columns
 from cutline.sources.slicings import PERIODS
 from cutline.sources.tables.base import InputTable
 
-MOST_BINS = 1000
+MOST_BINS, MOST_SCANNED = 1000, 100
 
 
 class Term(NamedTuple):
@@ -44,8 +45,13 @@ def select_scanned(scan: Any, tables: Sequence[InputTable], options: ColumnSpec)
         specs = [(field, spec) for table in tables for field, spec in table.specs.items()]
         used = {key for field, spec in specs if field.role != "by" for key in spec.keys}
         scan = [column for table in tables for column in table.columns if column not in used]
-    lists = []
-    for name in dict.fromkeys([scan] if is_name(scan) else scan or ()):
+    lists, names = [], dict.fromkeys([scan] if is_name(scan) else scan or ())
+    if len(names) > MOST_SCANNED:
+        raise InputError(
+            f"{option('scan')} has {len(names):,} columns to search, and takes at most "
+            f"{MOST_SCANNED}, which make {comb(MOST_SCANNED, 2):,} pairs. Name those that matter."
+        )
+    for name in names:
         term, *others = _terms(name, tables, "scan", "scan")
         if others or not is_name(name):
             raise InputError(

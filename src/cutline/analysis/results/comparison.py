@@ -11,6 +11,7 @@ from cutline.analysis.results.contrast import Candidate, Contrast, Curves, Gate,
 from cutline.analysis.results.report import Report
 from cutline.analysis.results.result import Result
 from cutline.analysis.results.tidy import Measured, Slicings, within
+from cutline.analysis.scanning.weak_spot import WeakSpot
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.sweep import CurveSection, overlaid
 from cutline.analysis.wording import dots
@@ -28,8 +29,8 @@ class Comparison(Result):
     """Candidates against a baseline. With a gate, it is true only if that passes.
 
     With one candidate, `comparison["f1"]` is a `Difference`; with several, that is
-    `comparison[name]["f1"]`. `differences`, `fixed`, `broken`, `slices` and `curves` are
-    the first candidate's. `ranking`, `gate` and `verdict` cover them all.
+    `comparison[name]["f1"]`. `differences`, `fixed`, `broken`, `slices`, `weak_spots` and
+    `curves` are the first candidate's. `ranking`, `gate` and `verdict` cover them all.
     """
 
     baseline: Report
@@ -71,6 +72,10 @@ class Comparison(Result):
     @property
     def slices(self) -> Slicings[Contrast]:
         return self.candidates[0].slices
+
+    @property
+    def weak_spots(self) -> tuple[WeakSpot, ...]:
+        return self.candidates[0].weak_spots
 
     @property
     def curves(self) -> Curves | None:
@@ -127,6 +132,7 @@ class Comparison(Result):
             (card.metric(x).title, each) for x, each in candidate.overall.differences.items()
         )
         yield "differences", DotChart(dots(overall), axis, "Differences", Guide(0))
+        yield from candidate.scan.charts().items() if candidate.scan else ()
         if gate is not None:
             limit = Guide(-gate.max_drop if metric.higher_is_better else gate.max_drop, "Limit")
         for by, (view, _) in candidate.columns.items():

@@ -43,8 +43,10 @@ def comparison_document(
         tables += [_slices(card, candidate, column, several) for column in candidate.slices]
         tables.sort(key=lambda each: not each.failing)
         blocks += [tables[0], " ".join(_changes(card, candidate)), *tables[1:]]
+    scans = [each.scan for each in candidates if each.scan]
+    blocks += [block for scan in scans for block in scan.blocks()]
     blocks += wording.columns_used(card.layout.models)
-    notes = wording.input_notes(card.layout)
+    notes = [*wording.input_notes(card.layout), *(note for scan in scans for note in scan.notes())]
     for report in reports:
         curve = report.findings.get(CurveSection)
         notes += report.card.decision.notes
@@ -62,7 +64,11 @@ def verdict_on(baseline: Scorecard, candidate: Candidate) -> str:
     metric = baseline.main_metric
     found, title = candidate.overall.differences[metric.name], in_a_sentence(metric.title)
     span = interval(found, signed=True)
-    doubt = f" ({interval_heading(baseline)} {span}, p {_p_text(found, '= ')})" if span else ""
+    doubt = (
+        f" ({interval_heading(baseline)} {span}, p {wording.p_text(found.p_value, '= ')})"
+        if span
+        else ""
+    )
     evidence = (
         f"{title} goes from {number(found.baseline)} to {number(found.candidate)}, a change of "
         f"{number(found.value, signed=True)}{doubt}"
@@ -122,12 +128,6 @@ def _cut_of(card: Scorecard) -> str:
     return where and f"{card.name} is cut {where}{_ORIGINS.get(card.decision.origin, '')}"
 
 
-def _p_text(found: Difference, equals: str = "") -> str:
-    if found.reason:
-        return ""
-    return "< 0.001" if found.p_value < 0.001 else f"{equals}{found.p_value:.3f}"
-
-
 def _cells(found: Difference) -> list[str]:
     values = [number(found.baseline), number(found.candidate), number(found.value, signed=True)]
     return [*(text.replace("undefined", "-") for text in values), interval(found, signed=True)]
@@ -139,7 +139,10 @@ def _differences(card: Scorecard, candidate: Candidate) -> Table:
         for name, found in candidate.overall.differences.items()
         if name in card.options.named or not card.metric(name).same_as
     }
-    rows = [[card.metric(x).title, *_cells(each), _p_text(each)] for x, each in shown.items()]
+    rows = [
+        [card.metric(x).title, *_cells(each), wording.p_text(each.p_value)]
+        for x, each in shown.items()
+    ]
     header = ["Metric", "Baseline", "Candidate", "Change", interval_heading(card), "p"]
     objections = () if candidate.gate is None else candidate.gate.objections
     failed = {each.metric for each in objections if each.place == (None, None) and each.fails}

@@ -9,6 +9,8 @@ from cutline.analysis.estimate import Difference, Estimate, named_in, to_dicts
 from cutline.analysis.gaps import Gap, Gaps
 from cutline.analysis.results.report import Report
 from cutline.analysis.results.tidy import Measured, Slices, Slicings
+from cutline.analysis.scanning.weak_spot import WeakSpot
+from cutline.analysis.sections.weak_spots import WeakSpotsSection
 from cutline.analysis.slice_map import SliceMap
 from cutline.analysis.slice_views import SliceView
 from cutline.types import Array, Floats, Status
@@ -170,6 +172,7 @@ class Candidate:
     """How each slicing is listed, and the contrasts of all its slices."""
     relate_curves: Callable[[], Curves] | None
     gate: Gate | None
+    scan: WeakSpotsSection | None
 
     def __getitem__(self, metric: str) -> Difference:
         return named_in(self.overall.differences, metric, "compare(..., {})")
@@ -189,6 +192,11 @@ class Candidate:
             for by, (view, each) in self.columns.items()
         )
 
+    @property
+    def weak_spots(self) -> tuple[WeakSpot, ...]:
+        """Where `scan` found that it got worse, strongest first."""
+        return self.scan.spots if self.scan else ()
+
     def tree(self) -> dict[str, Any]:
         columns = self.columns.items()
         return self.overall.to_dict() | {
@@ -199,6 +207,7 @@ class Candidate:
             },
             "curves": None if self.curves is None else self.curves.to_dict(),
             "gate": None if self.gate is None else self.gate.to_dict(),
+            **(self.scan.to_dict() if self.scan else {}),
         }
 
 

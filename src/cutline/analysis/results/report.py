@@ -11,6 +11,7 @@ from cutline.analysis.gaps import Gap
 from cutline.analysis.results.result import Result
 from cutline.analysis.results.tidy import Measured, Slices, Slicings
 from cutline.analysis.rules.rule import Origin, ThresholdValue
+from cutline.analysis.scanning.weak_spot import WeakSpot
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.by_class import ClassesSection
 from cutline.analysis.sections.section import Findings
@@ -19,6 +20,7 @@ from cutline.analysis.sections.slider import slider_of
 from cutline.analysis.sections.sweep import CurveSection
 from cutline.analysis.sections.two_classes import MatrixSection
 from cutline.analysis.sections.verdict import VerdictSection
+from cutline.analysis.sections.weak_spots import WeakSpotsSection
 from cutline.analysis.verdicts import Check
 from cutline.analysis.wording import describe_rows, input_notes
 from cutline.formulas.counts import Counts
@@ -129,6 +131,11 @@ class Report(Result):
     def gap(self) -> Gap | None:
         """In a slice: its value of the first metric, less that of all the other rows."""
         return section.gap if (section := self.findings.get(GapSection)) else None
+
+    @property
+    def weak_spots(self) -> tuple[WeakSpot, ...]:
+        """What `scan` found, strongest first."""
+        return scan.spots if (scan := self.findings.get(WeakSpotsSection)) else ()
 
     @property
     def checks(self) -> tuple[Check, ...]:

@@ -1,0 +1,1 @@
+"""Searching the other columns for slices where a model does worse than elsewhere."""

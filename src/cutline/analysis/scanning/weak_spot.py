@@ -1,0 +1,144 @@
+"""A slice that a scan found, measured on all the rows and put into words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cutline.analysis.data import Answers, Data
+from cutline.analysis.estimate import Difference, Estimate
+from cutline.analysis.job import Job
+from cutline.analysis.scanning.conditions import Conditions, Range
+from cutline.analysis.scanning.search import Spot
+from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.wording import percent
+from cutline.formulas.counts import ratio
+from cutline.kernels.counting import sum_into
+from cutline.sources.rows import Layout, Rows
+from cutline.sources.slicings import Slicing, Values
+from cutline.types import Bools, Floats, Label
+
+_BY = "weak spot"
+_GROUPS = Slicing((Values(_BY, ["inside", "outside", "other classes inside", "others outside"]),))
+_WORTH_SAYING = 0.1
+"""How far the mix of classes must move the rate elsewhere, as a share of it."""
+
+
+@dataclass(frozen=True)
+class WeakSpot:
+    """A slice where a model does worse than elsewhere. `str` gives it in words."""
+
+    where: Mapping[str, str | Range]
+    """For each column a value, {"from", "under"} for numbers, or {"from", "to"} for periods."""
+    rows: int
+    metric: str
+    """The "recall" of the class `label`, the "fpr", or "accuracy" where several classes suffer."""
+    label: Label | None
+    estimate: Estimate
+    """In a comparison, this and `rest` are each a `Difference`."""
+    rest: Estimate
+    """On all the other rows."""
+    p_value: float
+    """It allows for every slice that was searched. The intervals do not."""
+    place: str
+    """`where` in words."""
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"estimate": self.estimate.to_dict(), "rest": self.rest.to_dict()}
+
+
+def measured(spot: Spot, columns: Sequence[Conditions], jobs: Sequence[Job]) -> WeakSpot:
+    """With two `jobs`, the first is the baseline."""
+    whole, terms = jobs[0].data, [(columns[column], number) for column, number in spot.terms]
+    layout, label, tail = whole.layout, spot.label, jobs[0].options.tail
+    assert tail is not None
+    metric, is_binary = metric_of(layout, label), layout.task == "binary"
+    tests = {own.name: own.members[number] for own, number in terms}
+    parts = whole.parts.map(partial(_grouped, tests, None if is_binary else label))
+    data = Data(replace(layout, slicings=layout.slicings | {_BY: _GROUPS}), parts, parent=whole)
+    # With many classes, recall is the accuracy on the rows of one.
+    counted = jobs[0].fitted_as(metric if is_binary else "accuracy")
+    *baseline, job = (each.narrowed(counted, data) for each in jobs)
+    sums = data.answers([job.decision], _BY).map(partial(_by_class, len(layout.classes))).total()
+
+    def rate(value: float) -> str:
+        return percent(value if metric == "fpr" else 1 - value)
+
+    if baseline:
+        paired = job.against(baseline[0], _BY)[counted.name]
+        fields = *paired.estimates(tail), paired.p_value(), paired.baseline, paired.candidate
+        inside: Estimate = Difference.of(*[x.item(0) for x in fields])
+        rest: Estimate = Difference.of(*[x.item(1) for x in fields])
+        old, (now, new) = paired.baseline, paired.candidate[:2]
+        beside = (
+            f"up from {rate(old[0])}, while elsewhere that goes from {rate(old[1])} to {rate(new)}"
+        )
+    else:
+        [estimates] = job.family("counts", _BY).estimates(tail)
+        inside, rest = (
+            Scorecard.read({counted.name: estimates}, group, layout.task)[counted.name]
+            for group in (0, 1)
+        )
+        now, beside, alike = inside, f"against {rate(rest)} elsewhere", _for_the_same_mix(sums)
+        if label is None and abs(alike - (1 - rest)) > _WORTH_SAYING * (1 - rest):
+            beside += f", or {percent(alike)} for the same mix of classes"
+    place = " and ".join(own.text(number) for own, number in terms)
+    return WeakSpot(
+        where={own.name: own.value(number) for own, number in terms},
+        rows=int(sums[0, ::2].sum()),
+        metric=metric,
+        label=None if label is None else layout.classes[label],
+        estimate=inside,
+        rest=rest,
+        p_value=spot.p_value,
+        place=place,
+        text=f"{erring(layout, label, rate(now))} where {place}, {beside}",
+    )
+
+
+def metric_of(layout: Layout, label: int | None) -> str:
+    return (
+        "accuracy"
+        if label is None
+        else "fpr"
+        if (layout.task, label) == ("binary", 0)
+        else "recall"
+    )
+
+
+def erring(layout: Layout, label: int | None, rate: str) -> str:
+    """As in "misses 41% of positives"."""
+    if label is None:
+        return f"errs on {rate} of rows"
+    if layout.task != "binary":
+        return f"misses {rate} of the class {layout.classes[label]!r}"
+    return f"misses {rate} of positives" if label else f"flags {rate} of negatives"
+
+
+def _grouped(tests: Mapping[str, Bools], label: int | None, rows: Rows) -> Rows:
+    inside = np.all([marked.take(rows.scanned[x]) for x, marked in tests.items()], axis=0)
+    group = (~inside).astype(np.int8)
+    return replace(
+        rows,
+        groups=rows.groups | {_BY: group if label is None else group + 2 * (rows.truth != label)},
+    )
+
+
+def _by_class(classes: int, part: Answers) -> Floats:
+    """The rows, their weight, and that of the errors: shape (3, groups, classes)."""
+    rows, cell = part.rows, part.rows.group * classes + part.truth
+    amounts = np.array([rows.rows, rows.weight, rows.weight * ~part.right()], np.float64)
+    return sum_into(cell, amounts, rows.groups * classes).reshape(3, rows.groups, classes)
+
+
+def _for_the_same_mix(sums: Floats) -> float:
+    """The error rate outside, had it the slice's shares of the classes that both have."""
+    _, (inside, outside, *_), (_, errors, *_) = sums
+    both = outside > 0
+    return float(ratio(inside[both] @ (errors[both] / outside[both]), inside[both].sum()))

@@ -1,0 +1,132 @@
+"""What a scan of the other columns found, or how much it could have missed."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+from cutline.analysis import wording
+from cutline.analysis.estimate import defined
+from cutline.analysis.job import Job
+from cutline.analysis.scanning.columns import columns_to_search
+from cutline.analysis.scanning.reach import POWER, SLICE_SHARE, Reach, reach_of
+from cutline.analysis.scanning.search import MOST_SLICES_OF_A_PAIR, MOST_SPOTS, Search
+from cutline.analysis.scanning.trials import Trials, faults_of
+from cutline.analysis.scanning.weak_spot import WeakSpot, erring, measured, metric_of
+from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.sections.section import Section
+from cutline.formulas.names import lookup
+from cutline.render.charts import Chart, DotChart, Guide
+from cutline.render.document import Block
+
+
+@dataclass(frozen=True, eq=False)
+class WeakSpotsSection(Section):
+    spots: tuple[WeakSpot, ...]
+    columns: Sequence[str]
+    skipped: Mapping[str, str]
+    """Each column that was not searched, and why."""
+    slices: int
+    wide_pairs: int
+    reaches: Mapping[int | None, Reach]
+    """If nothing was found: for each of two classes, or else for all the rows."""
+    baseline: str | None
+
+    @classmethod
+    def of(cls, job: Job, card: Scorecard, baseline: Job | None = None) -> Self | None:
+        """Against a `baseline`, the risk is shared among all the candidates."""
+        if not job.options.scan:
+            return None
+        data, layout, jobs = job.data, card.layout, [baseline, job] if baseline else [job]
+        assert job.options.risk is not None
+        risk = job.options.risk / max(len(layout.models) - 1, 1)
+        decisions = [each.decision for each in jobs]
+        columns, skipped = columns_to_search(data, decisions, named=job.options.scan is not True)
+        names = [column.name for column in columns]
+        trials = data.parts.map(partial(Trials.of, decisions=decisions, columns=names)).persist()
+        search = Search(columns, len(layout.classes), len(jobs), data.sampling)
+        spots = tuple(measured(spot, columns, jobs) for spot in search.spots(trials, risk))
+        faults = [] if spots else faults_of(search.totals(trials)[0], len(jobs))
+        faults = faults[:0:-1] if layout.task == "binary" else faults[:1]
+        reaches = {fault.label: reach_of(search, trials, fault, risk) for fault in faults}
+        name = layout.models[baseline.decision.model].name if baseline else None
+        return cls(card, spots, names, skipped, search.slices, search.too_wide, reaches, name)
+
+    def to_dict(self) -> dict[str, Any]:
+        reaches = [
+            {"metric": metric_of(self.card.layout, label), "share_of_rows": SLICE_SHARE}
+            | {"error_rate": defined(usual), "detectable_error_rate": defined(detectable)}
+            for label, (usual, detectable) in self.reaches.items()
+        ]
+        scan = {"columns": [*self.columns], "skipped": {**self.skipped}, "slices": self.slices}
+        spots = [spot.to_dict() for spot in self.spots]
+        return {"weak_spots": spots, "scan": scan | {"could_miss": reaches}}
+
+    def headline(self) -> str:
+        found = wording.counted(len(self.spots), "weak spot") if self.spots else "no weak spot"
+        return f"A scan found {found}."
+
+    def blocks(self) -> list[Block]:
+        columns = wording.counted(len(self.columns), "column")
+        searched = f"{self.slices:,} slices of {columns}"
+        who, worse = "The model", "the model does worse than elsewhere"
+        if self.baseline is not None:
+            who, worse = (
+                self.card.name,
+                f"{self.card.name} loses more to {self.baseline} than elsewhere",
+            )
+        if not self.spots:
+            return [f"Among {searched}, none shows that {worse}. {self._could_miss()}"]
+        lead = f"Among {searched}, these show that {worse}, strongest first."
+        if len(self.spots) == MOST_SPOTS:
+            lead += f" The scan stops at {MOST_SPOTS}."
+        lead += " They were picked as the worst, so may be a little milder on new rows."
+        each = (
+            f"{who} {x} ({wording.counted(x.rows, 'row')}, p {wording.p_text(x.p_value, '= ')})."
+            for x in self.spots
+        )
+        return [lead, *each]
+
+    def notes(self) -> list[str]:
+        by_reason: dict[str, list[str]] = {}
+        for column, reason in self.skipped.items():
+            by_reason.setdefault(reason, []).append(repr(column))
+        each = "; ".join(f"{wording.joined(names)} ({why})" for why, names in by_reason.items())
+        notes = [f"The scan skipped {each}."] if each else []
+        if self.wide_pairs:
+            notes.append(
+                f"The scan left out {wording.counted(self.wide_pairs, 'pair')} of columns that "
+                f"would make more than {MOST_SLICES_OF_A_PAIR:,} slices."
+            )
+        return notes
+
+    def charts(self) -> dict[str, Chart]:
+        dots = wording.dots(
+            (f"{place}: {lookup(spot.metric).title}", estimate)
+            for spot in self.spots
+            for place, estimate in ((spot.place, spot.estimate), ("elsewhere", spot.rest))
+        )
+        axis, guide = (
+            ("Value", None)
+            if self.baseline is None
+            else (f"{self.card.name} minus {self.baseline}", Guide(0))
+        )
+        return {"weak_spots": DotChart(dots, axis, "Weak spots", guide)} if dots else {}
+
+    def _could_miss(self) -> str:
+        layout, more = self.card.layout, "" if self.baseline is None else "a further "
+        found, hidden = [], []
+        for label, (usual, detectable) in self.reaches.items():
+            if not math.isnan(detectable):
+                overall = "" if more else f" (against {wording.percent(usual)} overall)"
+                found.append(erring(layout, label, more + wording.percent(detectable)) + overall)
+            elif not math.isnan(usual):
+                hidden.append(erring(layout, label, "100%"))
+        size = f"a slice with {SLICE_SHARE:.0%} of the rows"
+        sure = (
+            f"It would probably ({POWER:.0%}) have found {size} in which it {' or '.join(found)}. "
+            "A smaller or milder weakness could have been missed."
+        )
+        unsure = f"The rows are too few to show even {size} in which it {' or '.join(hidden)}."
+        return " ".join([sure] * bool(found) + [unsure] * bool(hidden))
