@@ -102,8 +102,8 @@ def test_falling_order(rows):
     np.testing.assert_array_equal(score[order], score[np.lexsort((score, -group))[::-1]])
 
 
-@pytest.mark.parametrize("n", [1, BLOCK - 1, BLOCK + 1])
-@pytest.mark.parametrize("shape", [(2, 2), (7, 3), (4, 300, 300)])
+@pytest.mark.parametrize("n", [1, BLOCK - 1, BLOCK + 1, BLOCK + 2])
+@pytest.mark.parametrize("shape", [(3,), (2, 2), (7, 3), (4, 300, 300)])
 def test_counting(n, shape):
     rng = np.random.default_rng(0)
     codes = [rng.integers(0, size, n).astype(coding.code_type(size)) for size in shape]
@@ -112,6 +112,9 @@ def test_counting(n, shape):
         cells = count_cells(codes, shape, weights)
         assert dict(zip(zip(*cells.index, strict=True), cells.totals[0], strict=True)) == expected
     np.testing.assert_array_equal(count_table(codes, shape)[cells.index], cells.totals[1])
+    weight, weighed = rng.random(2 * n)[::2], np.zeros(shape)
+    np.add.at(weighed, tuple(codes), weight)
+    np.testing.assert_allclose(count_table(codes, shape, weight), weighed)
 
 
 @pytest.mark.parametrize("dtype", ["U3", "U8", "S7", "i8", "f4"])

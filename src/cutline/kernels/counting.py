@@ -12,7 +12,7 @@ from cutline.types import Array, Ints
 # Adding to one cell twice running stalls the processor, so rows take turns among copies of it.
 _LANES = 8
 _LANE_OF_ROW = np.tile(np.arange(_LANES, dtype=np.int8), BLOCK // _LANES)
-_FEW_CELLS = 1 << 9
+_FEW_CELLS, _PAIRED_CELLS = 1 << 9, 4
 
 
 class Cells(NamedTuple):
@@ -36,6 +36,8 @@ def count_table(
     size, rows = math.prod(shape), len(codes[0])
     if 0 < rows <= BLOCK and (weight is None or dtype is np.float64):
         return np.bincount(_flatten(codes, shape), weight, size).reshape(shape)
+    if weight is not None and dtype is np.float64 and size <= _PAIRED_CELLS and rows:
+        return _weigh_in_pairs(codes, shape, weight).reshape(shape)
     lanes = _LANES if size <= _FEW_CELLS else 1
     table = np.zeros(size * lanes, np.int64 if weight is None else dtype)
     for block in blocks(rows):
@@ -95,6 +97,18 @@ def _flatten(codes: Sequence[Array], shape: Sequence[int]) -> Ints:
         cells *= length
         cells += column
     return cells
+
+
+def _weigh_in_pairs(codes: Sequence[Array], shape: Sequence[int], weight: Array) -> Array:
+    """Half as many additions: two rows' cells are read as one, and their weights as complex."""
+    size, even = math.prod(shape), len(weight) // 2 * 2
+    pairs = np.zeros((size, 256), np.complex128)
+    for block in blocks(even):
+        cells = _flatten([column[:even][block] for column in codes], shape)
+        amounts = np.ascontiguousarray(weight[:even][block], np.float64)
+        np.add.at(pairs.ravel(), cells.view("<u2").astype(np.intp), amounts.view(np.complex128))
+    last = np.bincount(_flatten([column[even:] for column in codes], shape), weight[even:], size)
+    return np.asarray(pairs.real.sum(axis=0)[:size] + pairs.imag.sum(axis=1) + last)
 
 
 def _count_two_by_two(first: Array, second: Array) -> Ints:

@@ -1,10 +1,12 @@
 """Ordering rows by falling score, for when other columns must follow the scores."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cutline.kernels.blocks import BLOCK, blocks
 from cutline.kernels.threads import sort_each
-from cutline.types import Array, Ints
+from cutline.types import Array, Bools, Ints
 
 _SHORT = 1000
 """Below this many rows a plain argsort beats building keys."""
@@ -27,7 +29,8 @@ def sortable(score: Array) -> Array:
 def falling_order(score: Array, group: Ints | None = None) -> Ints:
     """The permutation that sorts by rising `group`, then by falling score. Scores hold no NaN."""
     values = sortable(score)
-    order = (-values).argsort(stable=True) if len(values) < _SHORT else _order_by_keys(values)
+    is_short = len(values) < _SHORT
+    order = (-values).argsort(stable=True) if is_short else _rows_of(_falling_keys(values))
     if group is None:
         return order
     if group.itemsize <= 2:
@@ -39,6 +42,26 @@ def falling_order(score: Array, group: Ints | None = None) -> Ints:
     return order.take(_rows_of(keys))
 
 
+def falling_blocks(score: Array) -> Iterator[tuple[Ints, Bools]]:
+    """`falling_order` in cache-sized blocks, and whether each row is the last with its score."""
+    values = np.ascontiguousarray(sortable(score))
+    if len(values) < _SHORT:
+        scores = values.take(order := falling_order(values))
+        yield order, np.append(scores[1:] != scores[:-1], True)
+        return
+    mask = _row_mask(keys := _falling_keys(values))
+    for block in blocks(len(keys), BLOCK // 2):
+        # One row more shows whether a tie runs on into the next block.
+        part, is_last = keys[block.start : block.stop + 1], np.ones(len(keys[block]), np.bool)
+        rows, differs = (part & mask).view(np.int64), is_last[: len(part) - 1]
+        np.greater(part[1:] ^ part[:-1], mask, out=differs)
+        # A key has no room for all of a float64, but fetching scores is as slow as sorting them.
+        if values.itemsize > 4 and not differs.all():
+            scores = values.take(rows)
+            np.not_equal(scores[1:], scores[:-1], out=differs)
+        yield rows[: len(is_last)], is_last
+
+
 def top_class(score: Array) -> Ints:
     """`argmax` over the classes of (classes, rows), without the transposed copy that it makes."""
     count, rows = score.shape
@@ -46,7 +69,7 @@ def top_class(score: Array) -> Ints:
     from_end = np.arange(count, 0, -1, dtype=found.dtype)[:, None]
     for some in blocks(count, 4 * BLOCK // max(rows, 1) + 1):
         np.maximum(found, ((score[some] == top) * from_end[some]).max(axis=0), out=found)
-    return np.subtract(count, found, dtype=np.intp)
+    return np.asarray(np.subtract(count, found, dtype=np.intp))
 
 
 def block_starts(score: Array, group: Array | None = None) -> Ints:
@@ -77,7 +100,7 @@ def mirror_negatives(bits: Array) -> Array:
     return flipped
 
 
-def _order_by_keys(values: Array) -> Ints:
+def _falling_keys(values: Array) -> Array:
     """Sort integers that hold a score's leading bits and a row number, which beats argsort."""
     first, last = _falling_integers(np.array([values.max(), values.min()])).tolist()
     row_bits = len(values).bit_length()
@@ -93,7 +116,7 @@ def _order_by_keys(values: Array) -> Ints:
     _sort_with_rows(keys)
     if lost_bits:
         _untangle(keys, values)
-    return _rows_of(keys)
+    return keys
 
 
 def _falling_integers(values: Array) -> Array:

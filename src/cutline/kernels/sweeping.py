@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cutline.kernels.blocks import BLOCK, blocks
-from cutline.kernels.ordering import block_starts, falling_order, sortable, sum_runs
+from cutline.kernels.ordering import block_starts, falling_blocks, sortable, sum_runs
 from cutline.kernels.threads import sort_each
 from cutline.types import Array, Bools, Floats, Ints
 
@@ -62,48 +62,47 @@ def weighed_stretches(truth: Bools, score: Array, weight: Floats) -> Iterator[tu
 
     They come one cache-sized stretch at a time. A row that weighs nothing leaves no threshold.
     """
-    if not weight.all():
-        weighs = weight != 0
-        truth, score, weight = (column.compress(weighs) for column in (truth, score, weight))
-    # `take` gathers faster than indexing does, but would copy a strided column at every call.
-    truth, score, weight = map(np.ascontiguousarray, (truth, score, weight))
-    order = falling_order(score)
-    above = 0j
-    for block in blocks(len(order), BLOCK // 2):
-        rows = order[block]
-        amounts = weight.take(rows)
-        # As the two parts of complex numbers, both running sums take the time of one.
-        sums = np.empty(len(rows), np.complex128)
-        np.multiply(amounts, truth.take(rows), out=sums.real)
-        np.subtract(amounts, sums.real, out=sums.imag)
-        sums[0] += above
-        above = sums.cumsum(out=sums)[-1]
-
-        # One score more shows whether a tie runs on into the next block.
-        scores = score.take(order[block.start : block.stop + 1])
-        closes_tie = np.ones(len(rows), np.bool)
-        np.not_equal(scores[1:], scores[:-1], out=closes_tie[: len(scores) - 1])
-        ends = closes_tie.nonzero()[0]
-        if len(ends) < len(rows):
-            scores, sums = scores.take(ends), sums.take(ends)
-        if len(ends):
-            yield scores[: len(ends)], sums.real, sums.imag
+    for scores, rows, sums in _running_weights(truth, score, weight):
+        yield scores.take(rows), sums.real, sums.imag
 
 
 def weighed_at_positives(truth: Bools, score: Array, weight: Floats) -> Iterator[tuple[Array, ...]]:
     """What `stretches_at_positives` gives for rows without weights."""
-    tp_above = fp_above = 0.0
-    for _, tp, fp in weighed_stretches(truth, score, weight):
-        tp, fp = np.concatenate([[tp_above], tp]), np.concatenate([[fp_above], fp])
-        tp_above, fp_above = tp[-1], fp[-1]
-        before = (tp[1:] != tp[:-1]).nonzero()[0]
-        tp_at, fp_at = tp[1:].take(before), fp[1:].take(before)
-        yield tp_at - tp.take(before), fp_at - fp.take(before), tp_at, fp_at
+    running = np.zeros(1, np.complex128)
+    for _, _, sums in _running_weights(truth, score, weight):
+        running = np.concatenate([running[-1:], sums])
+        before = (running.real[1:] != running.real[:-1]).nonzero()[0]
+        at = sums.take(before)
+        gained = at - running.take(before)
+        yield gained.real, gained.imag, at.real, at.imag
 
 
 def joined(parts: Sequence[tuple[Array, ...]]) -> tuple[Array, ...]:
     """Stretches of the same columns, end to end."""
     return parts[0] if len(parts) == 1 else tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _running_weights(truth: Bools, score: Array, weight: Floats) -> Iterator[tuple[Array, ...]]:
+    """The scores, a row with each of a stretch of them, and the weight at or above that.
+
+    As the real and imaginary parts, the positives' and negatives' sums take the time of one.
+    """
+    if not weight.all():
+        weighs = weight != 0
+        truth, score, weight = (column.compress(weighs) for column in (truth, score, weight))
+    # `take` gathers faster than indexing does, but would copy a strided column at every call.
+    truth, score, weight = map(np.ascontiguousarray, (truth, score, weight))
+    above = 0j
+    for rows, is_last in falling_blocks(score) if len(score) else ():
+        amounts, sums = weight.take(rows), np.empty(len(rows), np.complex128)
+        np.multiply(amounts, truth.take(rows), out=sums.real)
+        np.subtract(amounts, sums.real, out=sums.imag)
+        sums[0] += above
+        above = sums.cumsum(out=sums)[-1]
+        if not is_last.all():
+            rows, sums = rows.compress(is_last), sums.compress(is_last)
+        if len(rows):
+            yield score, rows, sums
 
 
 def _sorted_keys(truth: Bools, values: Array) -> list[tuple[Array, bool]]:

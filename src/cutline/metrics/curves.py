@@ -118,7 +118,8 @@ def precision_recall_curve(
     precision[-1], recall[-1] = 1, 0
     for block in blocks(len(tp)):
         values = formulas.precision(Counts(tp[block], fp[block]))
-        values[~np.isfinite(values)] = 0  # Only weights of both signs can cancel to 0 / 0.
+        if sample_weight is not None:
+            values[~np.isfinite(values)] = 0  # Weights of both signs can cancel to 0 / 0.
         precision[:-1][block] = values
         recall[:-1][block] = ratio(tp[block], tp.item(0)) if tp[0] else 1
     if not tp[0]:

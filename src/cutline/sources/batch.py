@@ -149,7 +149,9 @@ def gathered(batches: Iterable[Batch], rows: int) -> Iterator[Batch]:
 
 def _rows_of(column: Column, rows: Array | slice) -> Column:
     if not isinstance(column, Labels):
-        return column[..., rows]
+        # `take` is several times faster, but would first copy a transposed matrix.
+        is_plain = column.ndim == 1 and isinstance(rows, np.ndarray) and rows.dtype != bool
+        return column.take(rows) if is_plain else column[..., rows]  # type: ignore[arg-type]
     if len(column.values) <= len(codes := column.codes[rows]):
         return Labels(codes, column.values)
     # A few rows have no use for a long list of values.

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cutline.kernels import coding
-from cutline.kernels.blocks import blocks
 from cutline.sources.files.cells import factorize, tidy_labels, to_column
 from cutline.sources.files.reader import FileColumn, FileField, Kind
 from cutline.types import Array, Bools, Ints
@@ -16,7 +15,6 @@ View: TypeAlias = Any
 """A `nanoarrow.c_array.CArrayView` that starts at offset 0, as DuckDB's do."""
 
 _SHORT_TEXT = 48
-_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], "<u8")
 
 
 def view_to_column(view: View, field: FileField) -> FileColumn:
@@ -126,16 +124,14 @@ def _distinct_texts(view: View) -> tuple[Ints, list[Any]]:
 
 
 def _pad(data: Array, starts: Ints, lengths: Ints, longest: int) -> Array:
-    """The texts at one width, gathered eight bytes at a time."""
-    words = -(-longest // 8)
-    roomy = np.concatenate([data, np.zeros(8 * words, np.uint8)])
-    word_at_byte: Array = np.ndarray(len(roomy) - 7, "<u8", roomy, strides=(1,))
-    padded = np.empty((len(starts), words), "<u8")
-    for block in blocks(len(starts)):
-        for word, skip in enumerate(range(0, 8 * words, 8)):
-            kept = _FIRST_BYTES.take(lengths[block] - skip, mode="clip")
-            padded[block, word] = word_at_byte[skip:][starts[block].astype(np.intp)] & kept
-    return padded.view(f"S{8 * words}").ravel()
+    """The texts at one width, which is a multiple of eight bytes."""
+    width = -(-longest // 8) * 8
+    roomy = np.concatenate([data, np.zeros(width, np.uint8)])
+    from_each_byte: Array = np.ndarray(len(data) + 1, f"V{width}", roomy, strides=(1,))
+    masks = (np.tri(width + 1, width, -1, np.uint8) * 255).view(f"V{width}").ravel()
+    padded = from_each_byte[starts].view(np.uint64)
+    padded &= masks.take(lengths).view(np.uint64)
+    return padded.view(f"S{width}")
 
 
 def _texts(offsets: Array, data: Array, rows: Ints | None) -> list[Any]:
