@@ -136,6 +136,6 @@ def outcomes(setting, draws, seed=0):
 
 
 def row(name, draws):
-    covered, alarms = outcomes(SETTINGS[name], draws // 5)
+    covered, alarms = outcomes(SETTINGS[name], draws // 4)
     shares = [*(covered.get(metric) for metric in METRICS), max(alarms.values(), default=None)]
-    return [name, f"{draws // 5:,}", *("" if x is None else f"{x:.1%}" for x in shares)]
+    return [name, f"{draws // 4:,}", *("" if x is None else f"{x:.1%}" for x in shares)]

@@ -18,9 +18,6 @@ from cutline.types import Bools, Floats, Ints
 from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.influence import Terms, finite_or_zero
 
-_LEAST = 10
-"""How many slices of one model get a gap, however long their rests take to work out."""
-
 
 class Gap(Estimate):
     """A slice's value less that of all the other rows, in the metric that ranks the slices."""
@@ -55,13 +52,13 @@ class Gaps(NamedTuple):
         tails: list[float | None] = [None, None]
         if options.risk is not None:
             looks = sum(map(len, data.layout.slices.values())) * max(len(data.layout.models) - 1, 1)
-            tails = [options.risk / 2, options.risk / max(looks, 2)]
+            tails = [options.risk / 2, options.risk / 2 / looks]
         own = [job.narrowed(metric, data) for job in jobs]
         slices = np.array([_measured(own, by, tail) for tail in tails]).swapaxes(0, 1)
         others, covariance = np.full(slices.shape, np.nan), np.zeros(data.groups(by))
         is_measured, order = np.zeros(len(covariance), bool), by_best_case(slices[:, 0], metric)
         decisions = [job.decision for job in jobs]
-        for rest in rests(data, decisions, by, metric, order, _LEAST * (len(jobs) == 1)):
+        for rest in rests(data, decisions, by, metric, order):
             groups, fitted = rest.left_out, [job.narrowed(metric, rest) for job in jobs]
             is_measured[groups] = True
             with np.errstate(invalid="ignore", divide="ignore"):

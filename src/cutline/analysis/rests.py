@@ -19,8 +19,10 @@ from cutline.types import Array, Ints
 REST = "\0rest"
 """What to slice a `Rest` by."""
 
-_BUDGET = 10_000_000
-"""How many cells or rows all the rests of one slicing may come to."""
+_BUDGET, _LEAST_SLICES = 6_000_000, 10
+"""How many cells or rows all the rests of one slicing may come to, unless they are that few."""
+_COMPARED_BUDGET = 2_000_000
+"""A change has an interval of its own to be judged by, so its gap is worth less time."""
 _LEAST_ROWS, _BLOCK_CELLS = 20_000, 1 << 18
 
 
@@ -52,20 +54,21 @@ class RestCells(Rest):
 
 
 def rests(
-    data: Data, decisions: Sequence[Decision], by: str, metric: Metric, order: Ints, least: int
+    data: Data, decisions: Sequence[Decision], by: str, metric: Metric, order: Ints
 ) -> Iterator[Rest]:
-    """Those of the first slices in `order`: as many as the budget allows, or else the `least`."""
+    """Those of the first slices in `order`: as many as the budget allows."""
     layout = data.layout
+    budget, least = (_COMPARED_BUDGET, 0) if decisions[1:] else (_BUDGET, _LEAST_SLICES)
     if layout.task == "multilabel" or metric.family not in ("counts", "class counts"):
         width = len(decisions) * (1 if layout.task == "binary" else len(layout.classes))
-        for group in order[: max(_BUDGET // max(layout.rows * width, _LEAST_ROWS), least), None]:
+        for group in order[: max(budget // max(layout.rows * width, _LEAST_ROWS), least), None]:
             yield Rest(data, data.parts.map(partial(_apart, by, int(group[0]))), group, 2)
         return
     [(rows, truth, answers)] = data.answers(decisions, by)
     codes = [each for each in (rows.unit, truth, *answers) if each is not None]
     keys = np.ravel_multi_index(codes, [int(each.max()) + 1 for each in codes])
     _, examples, cell = np.unique(keys, return_index=True, return_inverse=True)
-    order, size = order[: max(_BUDGET // len(examples), least)], len(examples)
+    order, size = order[: max(budget // len(examples), least)], len(examples)
     amounts = np.array([rows.rows, rows.weight, rows.squares])
     for block in blocks(len(order), _BLOCK_CELLS // size + 1):
         count = len(left_out := order[block])
