@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from benchmarks.harness import print_table
 from benchmarks.simulate import (
     comparisons,
+    gaps,
     guarantees,
     intervals,
     operating,
@@ -135,6 +136,7 @@ TABLES = {
         [(10, 0.1), (30, 0.5), (30, 0.02), (300, 0.1)],
     ),
     "gate": (["Setting", "Allowed drop", "Draws", "Gate fails"], gate_row, comparisons.GATES),
+    "gaps": (gaps.HEADER, gaps.row, gaps.SETTINGS),
     "probabilities": (probabilities.HEADER, probabilities.row, probabilities.SETTINGS),
 }
 

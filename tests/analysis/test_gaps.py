@@ -100,7 +100,7 @@ def test_a_surely_worse_slice_comes_before_an_unlucky_small_one():
         ("tiny", False),
         ("good", False),
     ]
-    assert "Surely worse than the rest: weak." in report.to_markdown()
+    assert "Surely worse than the rest: weak (" in report.to_markdown()
     assert report.gap is None
 
 

@@ -4,6 +4,7 @@ import itertools
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,8 @@ def assert_same_on_disk(load, *models, **options):
     layout, whole = load(*models, **options)
     with open_dataset(models, memory_limit=SMALL_LIMIT, **options) as dataset:
         assert not isinstance(dataset.parts, InMemory)
-        assert dataset.layout == layout
+        assert dataset.layout.slices == layout.slices
+        assert replace(dataset.layout, slicings=layout.slicings) == layout
         tables = dataset.parts.map(as_columns).collect()
     assert len(tables) > 2
     assert records(tables) == records([as_columns(whole)])

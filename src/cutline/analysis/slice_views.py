@@ -125,7 +125,10 @@ class SliceView:
             )
             found.append(f"The gap is a slice's {own} less that of all the other rows.")
         if not np.isnan(gaps.estimates.low).all():
-            named = wording.joined(wording.quoted(names[group]) for group in worse)
+            named = wording.joined(
+                f"{wording.quoted(names[at])} ({wording.interval(gaps.at(at), signed=True)})"
+                for at in worse
+            )
             found.append(f"Surely worse than the rest: {named or 'none'}.")
         if not gaps.is_measured.all():
             count = np.count_nonzero(gaps.is_measured)

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
 from cutline.render.charts import Band, LineChart
 from cutline.render.plots.lettering import name_texts
 from cutline.render.plots.panel import Panel
@@ -13,8 +16,11 @@ _GUIDE_DASHES = ((0, (3, 2)), (0, (1, 1.5)))
 def draw_lines(panel: Panel, chart: LineChart) -> None:
     ax, named, others = panel.ax, chart.lines[: len(COLORS)], chart.lines[len(COLORS) :]
     names = name_texts([line.name for line in named])
+    over_time = any(line.x.dtype.kind == "M" for line in named)
     for index, (line, color) in enumerate(zip(named, COLORS, strict=False)):
-        look: Look = {"ls": DASHES[index % len(DASHES)], "marker": "o" if len(line.x) < 6 else ""}
+        # A period between two without a value has only its marker to show.
+        is_sparse = len(line.x) < 6 or (over_time and np.isnan(line.y).any())
+        look: Look = {"ls": DASHES[index % len(DASHES)], "marker": "o" if is_sparse else ""}
         (drawn,) = ax.plot(line.x, line.y, color=color, ms=4, **look)
         panel.legend[drawn] = names[index]
     for line in others:
@@ -27,6 +33,11 @@ def draw_lines(panel: Panel, chart: LineChart) -> None:
     for line, color in zip(named, COLORS, strict=False):
         if line.band is not None:
             draw_band(panel, line.band, color, chart.band_name)
+    if over_time:
+        # In UTC, which leaves the times as they are, whatever zone Matplotlib is set to.
+        locator = AutoDateLocator("UTC", minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, "UTC"))  # type: ignore[no-untyped-call]
     ax.set_ylim(*chart.y_range)
     ax.grid(visible=True)
     panel.label(title=chart.title, x=chart.x, y=chart.y)
