@@ -86,14 +86,16 @@ class Job:
         olds = baseline.families(by)
         found: dict[str, Paired] = {}
         for name, new in self.families(by).items():
-            if (old := olds.get(name)) is not None and only in (None, name):
-                old, new = old.sharing(new), new.sharing(old)
-                variances = self.data.once(("paired", old, new), partial(new.paired_variances, old))
-                steps, has_units = np.maximum(old.steps, new.steps), self.data.sampling.has_units
-                for at, metric in enumerate(new.metrics):
-                    values, sizes = (old.values[at], new.values[at]), (old.sizes[at], new.sizes[at])
-                    paired = Paired(metric, *values, variances[at], sizes, steps[at], has_units)
-                    found[metric.name] = paired
+            old = olds.get(name)
+            if old is None or only not in (None, name) or not (shared := new.shared(old))[0]:
+                continue
+            variances = self.data.once(("paired", old, new), partial(new.paired_variances, old))
+            steps, has_units = (old.steps, new.steps), self.data.sampling.has_units
+            for before, at, variance in zip(*shared, variances, strict=True):
+                metric, step = new.metrics[at], np.maximum(steps[0][before], steps[1][at])
+                values = old.values[before], new.values[at]
+                sizes = old.sizes[before], new.sizes[at]
+                found[metric.name] = Paired(metric, *values, variance, sizes, step, has_units)
         sources = {metric.name: metric.same_as or metric.name for metric in self.metrics}
         return {name: found[source] for name, source in sources.items() if source in found}
 

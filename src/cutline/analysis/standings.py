@@ -8,9 +8,6 @@ from cutline.analysis.job import Job
 from cutline.analysis.results.contrast import Curves, Standing
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.sweep import CurveSection
-from cutline.summaries.ranking import Ranking
-from cutline.summaries.search import precision_envelope
-from cutline.types import Floats
 from cutline.uncertainty.bands import GRID
 
 
@@ -37,7 +34,7 @@ def standings(jobs: Sequence[Job], cards: Sequence[Scorecard]) -> tuple[Standing
 
 def curve_relation(baseline: CurveSection, candidate: CurveSection) -> Curves:
     """By the best precision at each thousandth of recall, where the two bands do not overlap."""
-    old, new = _best_precision(baseline), _best_precision(candidate)
+    old, new = baseline.best_precision, candidate.best_precision
     side = (new[0] > old[2]) * 1 - (old[0] > new[2])
     if not len(sure := np.flatnonzero(side)):
         return Curves(None, ())
@@ -47,12 +44,3 @@ def curve_relation(baseline: CurveSection, candidate: CurveSection) -> Curves:
         still_ahead = (new[1] - old[1])[between] * side[sure[turn]] > 0
         crossings.append(float(GRID[between][still_ahead][-1]))
     return Curves("candidate" if side[sure[0]] > 0 else "baseline", tuple(crossings))
-
-
-def _best_precision(curve: CurveSection) -> Floats:
-    """With at least each recall: the band's lower edge, the curve, and the upper edge."""
-    assert curve.outline is not None
-    assert curve.card.options.risk is not None
-    _, *edges = curve.band(curve.card.options.risk, "recall", "precision")
-    low, high = (np.fmax.accumulate(edge[::-1])[::-1] for edge in edges)
-    return np.array([low, precision_envelope(Ranking.of(curve.outline.tally), GRID), high])

@@ -39,6 +39,19 @@ def beta_quantile(a: Array, b: Array, probability: float) -> Values:
     return _once_each(lambda ab: _checked_beta_quantile(ab.real, ab.imag, probability), a + 1j * b)
 
 
+def rough_beta_quantile(a: Array, b: Array, probability: float) -> Values:
+    """Paulson's approximation, for the lower tail. It is a hundred times quicker.
+
+    It takes the cube root of each gamma variable behind a beta for normal.
+    """
+    z, first, second = normal_above(probability), 1 / (9 * a), 1 / (9 * b)
+    top, bottom = 1 - first, 1 - second
+    spread = np.sqrt(np.maximum(top**2 * second + bottom**2 * first - z * z * first * second, 0))
+    root = np.maximum(top**2 - z * z * first, 0) / (top * bottom + z * spread)
+    odds = root * root * root * a
+    return np.where((top > 0) & (odds > 0), odds / (odds + b), 0.0)
+
+
 def beta_cdf(x: Values, a: Values, b: Values) -> Values:
     return special().betainc(a, b, x)
 

@@ -11,7 +11,7 @@ import numpy as np
 from cutline.formulas.counts import Counts, Share, ratio
 from cutline.formulas.registry import Metric
 from cutline.types import Array, Floats, Values
-from cutline.uncertainty.distributions import beta_quantile, gamma_quantile
+from cutline.uncertainty.distributions import beta_quantile, gamma_quantile, rough_beta_quantile
 from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.influence import finite_or_zero
 
@@ -26,15 +26,23 @@ def cell_estimates(
 ) -> Estimates:
     """The metric for tables of the shape (4, groups). `tail` is the risk on each side."""
     value = metric.formula(Counts(*counts))
+    low, high = cell_limits(metric, counts, squares, one_row, tail)
+    error = np.sqrt((gradient(metric.formula, counts * 1.0, one_row) ** 2 * squares).sum(axis=0))
+    return Estimates(value, low, high, np.where(np.isnan(value), np.nan, error))
+
+
+def cell_limits(
+    metric: Metric, counts: Array, squares: Array, one_row: Floats, tail: float, rough: bool = False
+) -> tuple[Floats, Floats]:
+    """Those of a share may be `rough`, for when there are thousands and none is shown."""
+    value = metric.formula(Counts(*counts))
     counts, squares = counts.astype(np.float64), squares.astype(np.float64)
     with np.errstate(divide="ignore", invalid="ignore"):
         if isinstance(metric.formula, Share):
-            low, high = _share_limits(metric.formula, counts, squares, one_row, tail)
+            low, high = _share_limits(metric.formula, counts, squares, one_row, tail, rough)
         else:
             low, high = _combined_limits(metric.formula, value, counts, squares, one_row, tail)
-    error = np.sqrt((gradient(metric.formula, counts, one_row) ** 2 * squares).sum(axis=0))
-    low, high = np.clip(low, metric.range[0], value), np.clip(high, value, metric.range[1])
-    return Estimates(value, low, high, np.where(np.isnan(value), np.nan, error))
+    return np.clip(low, metric.range[0], value), np.clip(high, value, metric.range[1])
 
 
 def gradient(formula: Formula, counts: Array, one_row: Floats) -> Floats:
@@ -52,7 +60,7 @@ def _varied(formula: Formula, counts: Array, *changes: Array) -> Values:
 
 
 def _share_limits(
-    share: Share, counts: Array, squares: Array, one_row: Floats, tail: float
+    share: Share, counts: Array, squares: Array, one_row: Floats, tail: float, rough: bool
 ) -> tuple[Floats, Floats]:
     """Clopper-Pearson, which these reduce to when all weights are equal."""
     factors = np.array([share.hits, share.misses], np.float64)
@@ -61,7 +69,8 @@ def _share_limits(
     # Both limits at once: the lowest share of hits, and the lowest share of misses.
     other, other_square = (total + extra)[::-1], (square + extra**2)[::-1]
     scale, other_scale = square / total, other_square / other
-    x = beta_quantile(total / scale, other / other_scale, tail)
+    quantile = rough_beta_quantile if rough else beta_quantile
+    x = quantile(total / scale, other / other_scale, tail)
     least = np.where(total > 0, scale * x / (scale * x + other_scale * (1 - x)), 0.0)
     return least[0], 1 - least[1]
 

@@ -23,6 +23,7 @@ class Family(ABC):
         self, data: Data, decision: Decision, by: str | None, metrics: Sequence[Metric]
     ) -> None:
         self.data, self.decision, self.by, self.metrics = data, decision, by, metrics
+        self._by_risk: dict[float, list[Estimates]] = {}
         self.fit()
 
     @abstractmethod
@@ -46,19 +47,19 @@ class Family(ABC):
 
     @abstractmethod
     def paired_variances(self, baseline: Self) -> Floats:
-        """Those of the differences from another model on the same rows."""
+        """Those of the differences from another model on the same rows, in the `shared` metrics."""
 
-    def sharing(self, other: Self) -> Self:
-        """With only the metrics that the other model has too."""
-        theirs = {metric.name for metric in other.metrics}
-        shared = [metric for metric in self.metrics if metric.name in theirs]
-        if len(shared) == len(self.metrics):
-            return self
-        return type(self)(self.data, self.decision, self.by, shared)
+    def shared(self, baseline: Self) -> tuple[list[int], list[int]]:
+        """The places of the metrics that both models have: in the baseline, and here."""
+        theirs = {metric.name: at for at, metric in enumerate(baseline.metrics)}
+        own = [at for at, metric in enumerate(self.metrics) if metric.name in theirs]
+        return [theirs[self.metrics[at].name] for at in own], own
 
     def bounds(self, index: int, risk: float) -> tuple[Floats, Floats]:
         """What a requirement on one of the metrics is held against."""
-        data, found = self.data, self.estimates(risk)[index]
+        if risk not in self._by_risk:
+            self._by_risk[risk] = self.estimates(risk)
+        data, found = self.data, self._by_risk[risk][index]
         if data.sampling.even:
             return found.limits
         # A pass must hold even if a row as heavy as the heaviest went unseen.

@@ -51,11 +51,12 @@ class MeansOfRows(Family):
 
     def paired_variances(self, baseline: Self) -> Floats:
         old, new = ((each._terms, each._means.line) for each in (baseline, self))
+        theirs, own = self.shared(baseline)
 
         def change(rows: Rows) -> Terms:
             before, after = old[0](rows), new[0](rows)
-            moved = influence_on_means(new[1], after) - influence_on_means(old[1], before)
-            return Terms(after.rows, moved)
+            moved = influence_on_means(new[1], after)[own]
+            return Terms(after.rows, moved - influence_on_means(old[1], before)[theirs])
 
         return self.data.sampling.variances(self.data.parts.map(change))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -27,12 +27,12 @@ from cutline.render.text import number
 from cutline.sources.rows import Model
 from cutline.summaries.outline import Outline
 from cutline.summaries.ranking import Ranking
-from cutline.summaries.search import knee, threshold_of
+from cutline.summaries.search import knee, precision_envelope, threshold_of
 from cutline.summaries.thresholds import threshold_text
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.areas import AREAS
 from cutline.uncertainty.bands import GRID, band
-from cutline.uncertainty.limits import cell_estimates
+from cutline.uncertainty.limits import cell_limits
 from cutline.uncertainty.sampling import Sampling
 
 _FEW_POSITIVES = 30
@@ -120,13 +120,22 @@ class CurveSection(Section):
         spans = ((metrics[name].low, metrics[name].high) for name in ("precision", "recall"))
         return replace(sweep, cut=Point(threshold, counts, threshold_text(threshold), *spans))
 
-    def band(self, tail: float, across: str, up: str) -> Band:
+    def band(self, tail: float, across: str, up: str, *, rough: bool = False) -> Band:
         """Around the curve of one count metric against another."""
         assert self.outline is not None
         counts, squares, unseen = self.tables(np.arange(len(self.outline.tally.score)))
         tables = counts, self.design_effect * squares, self.design_effect * unseen
-        limits = (cell_estimates(self.card.metric(x), *tables, tail).limits for x in (across, up))
+        limits = (cell_limits(self.card.metric(x), *tables, tail, rough) for x in (across, up))
         return Band(GRID, *band(*limits))
+
+    @cached_property
+    def best_precision(self) -> Floats:
+        """With at least each recall: the band's lower edge, the curve, and the upper edge."""
+        assert self.outline is not None
+        assert self.card.options.risk is not None
+        _, *edges = self.band(self.card.options.risk, "recall", "precision", rough=True)
+        low, high = (np.fmax.accumulate(edge[::-1])[::-1] for edge in edges)
+        return np.array([low, precision_envelope(Ranking.of(self.outline.tally), GRID), high])
 
 
 def sweep_of(
