@@ -1,0 +1,1 @@
+"""Which rows to label: a guess at the truth, strata from it, and the draw."""

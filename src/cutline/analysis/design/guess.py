@@ -1,0 +1,128 @@
+"""A guess at each row's truth, and at what its label is worth, from the order of the scores alone.
+
+It only steers the labels: a poor guess costs width, and adds no bias.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cutline.analysis.design.drawing import Scores, Urns
+from cutline.formulas.counts import Counts
+from cutline.formulas.registry import Metric
+from cutline.summaries.parts import Parts
+from cutline.summaries.thresholds import flags
+from cutline.types import Array, Floats, Ints
+from cutline.uncertainty.binary_tables import FN, FP, TN, TP
+from cutline.uncertainty.distributions import largest_share
+from cutline.uncertainty.limits import gradient
+
+RARE = 0.01
+"""The prevalence that is assumed where no threshold hints at one."""
+_PILOT_ROWS = 40_000
+_STEEPNESS = 1.75
+"""How fast the odds of a positive fall with rank. It gives an F1 of about 0.6."""
+_GUIDE_VOTES = 2
+
+
+class Aim(NamedTuple):
+    """A metric of one model, or its difference between two."""
+
+    metric: Metric
+    models: int
+    thresholds: Sequence[float]
+    """One for each model, or none."""
+
+    @property
+    def sides(self) -> int:
+        return 1 << len(self.thresholds)
+
+    def side_of(self, scores: Scores) -> Ints:
+        """Which of the models flag each row, as bits."""
+        side = np.zeros(len(scores[0]), np.int8)
+        for model, threshold in enumerate(self.thresholds):
+            side += flags(scores[model], threshold) * np.int8(1 << model)
+        return side
+
+
+class Pilot(NamedTuple):
+    """Some unlabelled rows that stand for all."""
+
+    scores: Scores
+    weight: Floats
+    prevalence: float
+    chance: Floats
+    """That a row is positive."""
+    doubt: Floats
+    """The standard deviation of what its label adds to the aim."""
+
+    @classmethod
+    def of(cls, parts: Parts[Scores], aim: Aim, prevalence: float | None) -> Self:
+        urns = Urns(parts, aim.side_of, aim.sides)
+        sizes = np.minimum(urns.rows, _PILOT_ROWS // aim.sides)
+        _, side, scores = urns.draw(sizes, np.random.default_rng(0))
+        weight = urns.rows[side] / sizes[side]
+        flagged = [weight @ (side >> model & 1) / weight.sum() for model in range(aim.models)]
+        if prevalence is None:
+            prevalence = float(np.mean(flagged)) if 0 < np.mean(flagged) < 1 else RARE
+        ranks = [_Ranks.of(score, weight) for score in scores]
+        chance = _chances(ranks, aim.models, weight, prevalence)
+        if aim.metric.family == "counts":
+            each = [_on_counts(aim.metric, side >> n & 1, weight, chance) for n in range(aim.models)]
+        else:
+            each = [_ON_AREAS[aim.metric.name](own, weight * chance) for own in ranks[: aim.models]]
+        effect = np.abs(each[0] - sum(each[1:]))
+        # Two models may be alike, or a metric may not depend on the labels.
+        effect = effect / effect.max() if effect.any() else 1
+        return cls(scores, weight, prevalence, chance, effect * np.sqrt(chance * (1 - chance)))
+
+
+class _Ranks(NamedTuple):
+    place: Ints
+    """Each row's among the distinct scores, from the highest."""
+    weight: Floats
+    """At each of those."""
+
+    @classmethod
+    def of(cls, score: Array, weight: Floats) -> Self:
+        distinct, place = np.unique(score, return_inverse=True)
+        place = len(distinct) - 1 - place
+        return cls(place, np.bincount(place, weight))
+
+    @property
+    def above(self) -> Floats:
+        """For each row, the share of all that outrank it, with half of those that tie."""
+        return np.asarray((self.weight.cumsum() - self.weight / 2) / self.weight.sum())[self.place]
+
+
+def _chances(ranks: Sequence[_Ranks], models: int, weight: Floats, prevalence: float) -> Floats:
+    votes = [1 / models] * models + [_GUIDE_VOTES] * (len(ranks) - models)
+    log_odds = [np.log(above / (1 - above)) for above in (each.above for each in ranks)]
+    against = np.exp(_STEEPNESS * np.average(log_odds, axis=0, weights=votes))
+
+    def chances(level: Floats) -> Floats:
+        return np.asarray(1 / (1 + against * np.exp(40 - 80 * level)))
+
+    positives = prevalence * weight.sum()
+    return chances(largest_share(lambda at: (weight * chances(at)).sum() < positives, 1, 12))
+
+
+def _on_counts(metric: Metric, flagged: Ints, weight: Floats, chance: Floats) -> Floats:
+    """How far a row moves the metric by being positive and not negative."""
+    (fn, tp), (tn, fp) = (np.bincount(flagged, weight * x, 2) for x in (chance, 1 - chance))
+    slope = gradient(metric.formula, np.array(Counts(tp, fp, fn, tn))[:, None], np.ones((4, 1)))
+    return np.where(flagged, slope[TP] - slope[FP], slope[FN] - slope[TN])
+
+
+def _on_average_precision(ranks: _Ranks, positives: Floats) -> Floats:
+    gained, flagged = np.bincount(ranks.place, positives), ranks.weight.cumsum()
+    precision, from_here = gained.cumsum() / flagged, (gained / flagged)[::-1].cumsum()[::-1]
+    return np.asarray((precision - np.average(precision, weights=gained) + from_here)[ranks.place])
+
+
+def _on_roc_auc(ranks: _Ranks, positives: Floats) -> Floats:
+    return np.asarray(np.average(ranks.above, weights=positives) - ranks.above)
+
+
+_ON_AREAS = {"average_precision": _on_average_precision, "roc_auc": _on_roc_auc}

@@ -1,0 +1,100 @@
+"""Cutting the scores into strata, and sharing out the labels among them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cutline.analysis.design.drawing import Scores
+from cutline.analysis.design.guess import Aim, Pilot
+from cutline.formulas.counts import ratio
+from cutline.kernels.blocks import blocks
+from cutline.types import Array, Floats, Ints
+from cutline.uncertainty.distributions import largest_share
+
+_MOST_STRATA, _USUAL_LABELS = 10, 40
+"""About how many strata there are, unless that leaves each with fewer labels than this."""
+_FOR_SAFETY = 0.2
+"""The share of the labels that takes no account of the guess."""
+
+
+class _Split(NamedTuple):
+    """Cuts each of the strata so far by one column."""
+
+    cuts: Floats
+    """Shape (cuts, strata), rising and then NaN."""
+    first: Ints
+    """The new code of each one's lowest piece."""
+
+    def codes(self, stratum: Ints, score: Array) -> Ints:
+        stratum = stratum.astype(np.intp)
+        codes = self.first.take(stratum)
+        for cut in self.cuts:
+            codes += score >= cut.take(stratum)
+        return codes
+
+
+class Stratification(NamedTuple):
+    """By the models' flags, then by each score in turn, and last by the guide."""
+
+    aim: Aim
+    splits: Sequence[_Split]
+    strata: int
+    """Some may have no row."""
+
+    @classmethod
+    def of(cls, pilot: Pilot, aim: Aim, size: int) -> Self:
+        """Strata that each hold about as much doubt (Dalenius and Hodges)."""
+        # Floored by rank, so that the scores are told apart even where the aim has no use for it.
+        floor = pilot.weight * np.sqrt(pilot.chance)
+        doubt = _mixed(pilot.weight * pilot.doubt, floor) * min(size / _USUAL_LABELS, _MOST_STRATA)
+        stratum, strata, splits = aim.side_of(pilot.scores), aim.sides, []
+        for done, score in enumerate(pilot.scores):
+            each = [
+                _cuts(score[own], doubt[own], len(pilot.scores) - done)
+                for own in (stratum == code for code in range(strata))
+            ]
+            cuts = np.full((max(map(len, each)), strata), np.nan)
+            for code, own in enumerate(each):
+                cuts[: len(own), code] = own
+            *first, strata = np.cumsum([0, *(len(own) + 1 for own in each)]).tolist()
+            splits.append(_Split(cuts, np.array(first, np.int8)))
+            stratum = splits[-1].codes(stratum, score)
+        return cls(aim, splits, strata)
+
+    def stratum_of(self, scores: Scores) -> Ints:
+        stratum = self.aim.side_of(scores)
+        for block in blocks(len(stratum)):
+            for split, score in zip(self.splits, scores, strict=True):
+                stratum[block] = split.codes(stratum[block], score[block])
+        return stratum
+
+    def labels(self, pilot: Pilot, rows: Array, size: int) -> Ints:
+        """For each stratum, by Neyman's rule: at least one, and no more than it has rows."""
+        stratum = self.stratum_of(pilot.scores)
+        sums = (np.bincount(stratum, pilot.weight * x, self.strata) for x in (pilot.doubt**2, 1))
+        need = rows * np.sqrt(np.nan_to_num(ratio(*sums)))
+        share = _mixed(need, (rows > 0) * 1.0)
+
+        def shared(level: Floats) -> Floats:
+            return np.asarray(np.minimum(np.maximum(share * level / (1 - level), 1), rows))
+
+        exact = shared(largest_share(lambda level: shared(level).sum() <= size, 1, 52))
+        labels = exact.astype(np.int64)
+        largest_remainders = np.argsort(np.where(labels < rows, labels - exact, 1), kind="stable")
+        labels[largest_remainders[: size - labels.sum()]] += 1
+        return np.asarray(np.minimum(labels, rows), np.int64)
+
+
+def _mixed(need: Floats, safe: Floats) -> Floats:
+    return np.asarray((1 - _FOR_SAFETY) * need / need.sum() + _FOR_SAFETY * safe / safe.sum())
+
+
+def _cuts(score: Array, doubt: Floats, columns_left: int) -> Floats:
+    """`doubt` is in strata's worth, and the columns that are left share the cutting."""
+    if (pieces := round(doubt.sum() ** (1 / columns_left))) < 2:
+        return np.zeros(0)
+    distinct, place = np.unique(score.astype(np.float64), return_inverse=True)
+    own = np.bincount(place, doubt)
+    piece = ((own.cumsum() - own / 2) / own.sum() * pieces).astype(np.intp).clip(max=pieces - 1)
+    return distinct[1:][piece[1:] != piece[:-1]]

@@ -1,0 +1,83 @@
+"""A stratified sample's strata: how large each is, and so what each of its rows stands for."""
+
+from collections import Counter
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cutline.errors import InputError, option
+from cutline.inputs.classes import listed
+from cutline.inputs.labels import Labels
+from cutline.sources.batch import Batch, Field
+from cutline.types import Bools, Floats, Ints
+
+STRATUM, STRATUM_ROWS = Field("stratum"), Field("stratum_rows")
+_MOST_STRATA = 1000
+
+
+class StratumSizes(NamedTuple):
+    names: list[str]
+    population: Ints
+    labelled: Ints
+
+    @classmethod
+    def of(cls, counted: dict[tuple[str, int], int]) -> Self:
+        """From what `count_strata` gives."""
+        names, population = zip(*(keys := sorted(counted)), strict=True)
+        for name, times in Counter(names).most_common(1):
+            if times > 1:
+                raise InputError(
+                    f"The stratum {name!r} has several sizes: "
+                    f"{listed([size for own, size in keys if own == name])}. In "
+                    f"{option('stratum_rows')}, give each row its stratum's size in the population."
+                )
+        if empty := [name for name, size in keys if not counted[name, size]]:
+            raise unlabelled(empty)
+        for name, size in keys:
+            if counted[name, size] > size:
+                raise InputError(
+                    f"The stratum {name!r} has {counted[name, size]:,} rows here, but only "
+                    f"{size:,} in the population. Check {option('stratum_rows')}."
+                )
+        return cls([*names], np.array(population), np.array([counted[key] for key in keys]))
+
+    @property
+    def weights(self) -> Floats:
+        return self.population / self.labelled
+
+    def codes(self, strata: Labels) -> Ints:
+        code_of = {name: code for code, name in enumerate(self.names)}
+        return strata.recode({value: code_of.get(str(value), -1) for value in strata.values})
+
+    def note(self, *, has_units: bool) -> str:
+        return (
+            f"A stratified sample: {self.labelled.sum():,} labelled rows in {len(self.names):,} "
+            f"strata stand for {self.population.sum():,}, and counts and metrics are those of all. "
+            + ("Intervals go by the units." if has_units else "Intervals use the strata.")
+        )
+
+
+def count_strata(batch: Batch, dropped: Bools | bool) -> dict[tuple[str, int], int]:
+    """The rows of each stratum and size that are not dropped. The others stand in for those.
+
+    Ignored rows count, since they stand for rows of the population that would be ignored too.
+    """
+    strata, sizes = batch[STRATUM], batch[STRATUM_ROWS]
+    assert isinstance(strata, Labels)
+    pairs, pair = np.unique(strata.codes + 1j * np.asarray(sizes), return_inverse=True)
+    if len(pairs) > _MOST_STRATA:
+        raise InputError(
+            f"There are over {_MOST_STRATA:,} strata or sizes of strata. Check "
+            f"{option('stratum')} and {option('stratum_rows')}, or give {option('weight')} instead."
+        )
+    kept, counted = np.bincount(pair, ~np.broadcast_to(dropped, len(pair))), Counter()  # type: ignore[var-annotated]
+    for each, rows in zip(pairs, kept, strict=True):
+        counted[str(strata.values[int(each.real)]), int(each.imag)] += int(rows)
+    return dict(counted)
+
+
+def unlabelled(names: list[str]) -> InputError:
+    return InputError(
+        f"No row has a label in the {'strata' if names[1:] else 'stratum'} {listed(names)}, so "
+        "nothing is known of that part of the population. Label some rows of every stratum."
+    )
