@@ -9,7 +9,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.weighing import group_of, heaviest_row, sampling_of, score_of, weighted
+from cutline.analysis.weighing import (
+    bands_of,
+    group_of,
+    heaviest_row,
+    sampling_of,
+    score_of,
+    weighted,
+)
 from cutline.kernels.blocks import blocks
 from cutline.kernels.coding import code_type
 from cutline.sources.rows import Layout, Output, Rows
@@ -54,7 +61,7 @@ class Data:
     ) -> None:
         """Rows are `pooled` if each stands for several of unknown weights, as in a summary."""
         self.layout, self.parts, self.pooled, self._parent = layout, parts, pooled, parent
-        self.needs_influence = bool(layout.units or len(layout.models) > 1)
+        self.needs_influence = bool(layout.units or layout.strata or len(layout.models) > 1)
         """Whether the areas need each row's influence, and not only the curve."""
         self._found: dict[Hashable, Any] = {}
 
@@ -79,6 +86,16 @@ class Data:
         elif self.needs_influence or (scored and self.layout.task != "binary"):
             batches = len(self._first_rows)
         return sampling_of(self.layout, self.parts, batches)
+
+    def sampling_at(self, decision: Decision) -> Sampling:
+        """With what the strata say of the rows on each side of a binary decision."""
+        if (strata := self.sampling.strata) is None or self.layout.task != "binary":
+            return self.sampling
+        (cells,) = self.answers([decision], None)
+        seen = np.zeros((2, len(strata.labelled)), np.bool)
+        seen[1 - cells.answers[0], cells.rows.stratum] = True
+        flagged, unflagged = strata.heaviest(seen, bands_of(self.parts, decision.model, strata))
+        return self.sampling._replace(heaviest=(flagged, unflagged))
 
     @property
     def heaviest_row(self) -> Callable[[Rows], Floats]:
@@ -136,6 +153,7 @@ class Data:
                 key = rows.unit if group is None else unit_key(rows.unit, group, groups)
             found = {"score": score, "truth": own.truth, "key": key, "known": own.known}
             found |= {"weight": rows.weight, "count": rows.count, "group": group}
+            found["stratum"] = rows.stratum
             return {name: column for name, column in found.items() if column is not None}
 
         return self.parts.map(columns, self._first_rows)
@@ -177,21 +195,21 @@ class Data:
 
         if self.layout.task == "multilabel":
             return self.parts.map(answered)
-        leading = [size for size in (units, by is not None and groups) if size]
+        strata = self.sampling.strata and len(self.sampling.strata.labelled)
+        leading = [size for size in (units or strata, by is not None and groups) if size]
         shape = [*leading, *[len(self.layout.answers)] * (1 + len(decisions))]
 
         def crosstab(rows: Rows) -> Crosstab:
-            codes = [
-                each for each in (rows.unit, group_of(rows, by), rows.truth) if each is not None
-            ]
+            first = rows.unit if units else rows.stratum
+            codes = [each for each in (first, group_of(rows, by), rows.truth) if each is not None]
             codes += [decision.answers(rows) for decision in decisions]
             return Crosstab.of(codes, shape, rows.weight, rows.count)
 
         table = self.parts.map(crosstab).total()
         truth, *answers = table.index[len(leading) :]
         group = np.zeros_like(truth) if by is None else table.index[len(leading) - 1]
-        unit = table.index[0] if units else None
-        cells = WeightedRows(group, groups, table.rows, table.weight, table.squares, unit)
+        codes = (table.index[0] if count else None for count in (units, strata))
+        cells = WeightedRows(group, groups, table.rows, table.weight, table.squares, *codes)
         return InMemory([Answers(cells, truth, answers)])
 
 

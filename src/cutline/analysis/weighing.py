@@ -11,6 +11,7 @@ from cutline.summaries.parts import Parts
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.influence import WeightedRows
 from cutline.uncertainty.sampling import Sampling
+from cutline.uncertainty.strata import Strata, score_bands
 
 
 def score_of(rows: Rows, model: int = 0) -> Array:
@@ -29,7 +30,7 @@ def weighted(rows: Rows, by: str | None, groups: int) -> WeightedRows:
     weight = count if rows.weight is None else count * rows.weight
     squares = count if rows.weight is None else weight * rows.weight
     group = np.broadcast_to(0, length) if by is None else rows.groups[by]
-    return WeightedRows(group, groups, count, weight, squares, rows.unit)
+    return WeightedRows(group, groups, count, weight, squares, rows.unit, rows.stratum)
 
 
 def heaviest_row(rows: Rows, sampling: Sampling, *, pooled: bool) -> Floats:
@@ -44,6 +45,12 @@ def heaviest_row(rows: Rows, sampling: Sampling, *, pooled: bool) -> Floats:
 def sampling_of(layout: Layout, parts: Parts[Rows], batches: int) -> Sampling:
     """Weights that are the same throughout each class are taken for that class's sampling rate."""
     declared = Sampling(layout.units is not None, True, layout.negatives_kept or 1.0, batches)
+    if layout.strata is not None:
+        if declared.has_units:
+            return declared._replace(even=False)
+        strata = Strata(layout.strata.population, layout.strata.labelled)
+        heaviest = float(strata.weights.max())
+        return declared._replace(even=False, strata=strata, heaviest=(heaviest, heaviest))
     if next(iter(parts.map(lambda rows: rows.weight is None))):
         return declared
     classes = 1 if layout.task == "multilabel" else len(layout.classes)
@@ -65,6 +72,21 @@ def sampling_of(layout: Layout, parts: Parts[Rows], batches: int) -> Sampling:
     if _parts_the_classes(parts):
         return declared._replace(even=False)
     return declared._replace(negatives_kept=kept)
+
+
+def bands_of(parts: Parts[Rows], model: int, strata: Strata) -> Ints:
+    """The `score_bands` of a binary model. Without scores, all the strata are in one."""
+    count = len(strata.labelled)
+
+    def ends(rows: Rows) -> Floats:
+        found, score = np.full((2, count), -np.inf), rows.outputs[model].score
+        values = np.full(2, np.inf) if score is None else np.outer([-1.0, 1.0], score)
+        for side, value in zip(found, values, strict=True):
+            np.maximum.at(side, np.asarray(rows.stratum), value)
+        return found
+
+    negated_lowest, highest = np.max(parts.map(ends).collect(), axis=0)
+    return score_bands(-negated_lowest, highest)
 
 
 def _parts_the_classes(parts: Parts[Rows]) -> bool:

@@ -59,6 +59,8 @@ class Census:
         """Those that occur. One batch's stay a list, since hashing millions takes a while."""
         self.ranges: dict[Field, Array] = {}
         """The lowest and highest of the weights and of each model's scores, in their own type."""
+        self.strata: Totals = {}
+        """As `count_strata` gives them."""
         self.gaps: Totals = {}
         """How many of the dropped rows lacked each column."""
         self.unanswered: Totals = {}
@@ -99,7 +101,7 @@ class Census:
         self.rows, self.dropped = self.rows + other.rows, self.dropped + other.dropped
         self.lines, self.ignored = self.lines + other.lines, self.ignored + other.ignored
         self.unknown = _added(self.unknown, other.unknown)
-        self.gaps = _added(self.gaps, other.gaps)
+        self.gaps, self.strata = _added(self.gaps, other.gaps), _added(self.strata, other.strata)
         self.unanswered = _added(self.unanswered, other.unanswered)
         if self.units and other.units:
             self.units = self.units if isinstance(self.units, dict) else dict.fromkeys(self.units)

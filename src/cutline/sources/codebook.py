@@ -22,6 +22,7 @@ from cutline.sources.binning import Binning
 from cutline.sources.census import Census
 from cutline.sources.notes import on_outputs, on_rows
 from cutline.sources.rows import Layout, Model, Output, Rows
+from cutline.sources.strata import STRATUM, StratumSizes
 from cutline.sources.task import ClassCodes, TaskFinder
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Ints, Label
@@ -35,6 +36,7 @@ class Codebook:
     def __init__(self, census: Census, batches: Parts[Batch]) -> None:
         plan = census.plan
         _check_not_empty(census)
+        strata = _strata(census)
         self._classes = classes = TaskFinder(census).class_codes()
         kept = _negatives_kept(census, classes)
         heaviest = float(census.ranges[WEIGHT][1]) if WEIGHT in census.ranges else 1.0
@@ -57,9 +59,11 @@ class Codebook:
             skipped=binning.skipped,
             negatives_kept=kept,
             units=len(self._units.names) or None,
+            strata=strata,
             source=plan.source,
             notes=(
                 *classes.notes,
+                *([strata.note(has_units=bool(census.units))] if strata else []),
                 *on_rows(census),
                 *binning.notes,
                 *on_outputs(census, classes, models),
@@ -85,6 +89,10 @@ class Codebook:
         if (kept := self.layout.negatives_kept) and kept != 1:
             factors = np.array([1 / kept, 1]).take(truth)
             weight = factors if weight is None else factors * weight
+        stratum = None
+        if (strata := self.layout.strata) is not None:
+            stratum = strata.codes(columns[STRATUM])
+            weight = strata.weights[stratum]
         return Rows(
             truth=truth,
             outputs=tuple(
@@ -105,6 +113,7 @@ class Codebook:
             id=columns.get(ID),
             count=columns.get(COUNT),
             known=known,
+            stratum=stratum,
             unanswered={key.owner: x for key, x in columns.items() if key.role == "unanswered"},
             top_scores={
                 number: _top_score(number, columns)
@@ -240,6 +249,25 @@ def _check_not_empty(census: Census) -> None:
     if WEIGHT in census.ranges and not census.ranges[WEIGHT].any():
         title = census.plan.spec(WEIGHT).title
         raise InputError(f"{title} is 0 in every row. Give some rows a weight above 0.")
+
+
+def _strata(census: Census) -> StratumSizes | None:
+    if not census.strata:
+        return None
+    plan = census.plan
+    rivals = {
+        "weight": WEIGHT in plan.copies,
+        "count": COUNT in plan.copies,
+        "prevalence": plan.prevalence,
+        "negatives_kept": plan.negatives_kept,
+        "flatten": plan.spec(TRUTH).flatten,
+    }
+    for name in filter(rivals.get, rivals):
+        raise InputError(
+            "Each row of a stratified sample is one row that was drawn, and its weight follows "
+            f"from its stratum. Leave out {option(name)}."
+        )
+    return StratumSizes.of(census.strata)
 
 
 def _negatives_kept(census: Census, classes: ClassCodes) -> float | None:

@@ -27,6 +27,7 @@ from cutline.sources.census import Census, Mismatch, rows_in
 from cutline.sources.forms import ignored_rows
 from cutline.sources.ids import EXAMPLES, ids_of, matching_rows
 from cutline.sources.plan import UNDECLARED_ID, Plan
+from cutline.sources.strata import STRATUM, count_strata
 from cutline.types import Bools, Ints
 
 
@@ -78,6 +79,8 @@ def _reconciled(joined: Batch, first_row: int, plan: Plan) -> tuple[Batch, Censu
         ignored = ignored_rows(batch[TRUTH], truth) > gaps.get(plan.copies[TRUTH][0].gaps, False)
         left_out = dropped | ignored
         dropped = dropped > ignored if truth.ignore else left_out
+    if STRATUM in batch:
+        census.strata = count_strata(batch, dropped)
     if COUNT in batch:
         left_out = left_out | (batch[COUNT] == 0)
     if left_out is not False and left_out.any():

@@ -22,7 +22,7 @@ from cutline.sources.tables.base import InputTable
 from cutline.sources.tables.frames import FrameTable
 from cutline.types import Label
 
-ROW_ROLES = ("weight", "unit", "count")
+ROW_ROLES = ("weight", "unit", "count", "stratum", "stratum_rows")
 """They may stand beside the predictions, or in a truth file."""
 
 
@@ -62,6 +62,8 @@ class Predictions:
         positive: The class to detect. It is known for 0/1, -1/1, true/false and yes/no.
         weight: How many rows of the population each row stands for.
         unit: What rows that are not independent share, such as a patient.
+        stratum: In a stratified sample, the stratum that each row was drawn from.
+        stratum_rows: How many rows of the population that stratum has.
         id: What identifies a row, and pairs it with another model's or with `truth_file`.
         prevalence: The share of positives in the population, if the rows have another.
         negatives_kept: The share of negatives that sampling kept.
@@ -88,6 +90,8 @@ class Predictions:
     positive: Label | None = None
     weight: Any = None
     unit: Any = None
+    stratum: Any = None
+    stratum_rows: Any = None
     id: Any = None
     prevalence: float | None = None
     negatives_kept: float | None = None
@@ -171,6 +175,11 @@ class Predictions:
             raise InputError(
                 f"{option('prevalence')} is {prevalence!r}. "
                 "Give a share between 0 and 1, such as 0.005 for half a percent."
+            )
+        if (self.stratum is None) != (self.stratum_rows is None):
+            raise InputError(
+                f"Give {option('stratum')} and {option('stratum_rows')} together: each row's "
+                "stratum, and that stratum's size in the population."
             )
         if not isinstance(plain_label(self.positive), int | float | str | None):
             raise InputError(f"{option('positive')} is {self.positive!r}. Name a single class.")

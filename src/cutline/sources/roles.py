@@ -36,6 +36,8 @@ ROLES = {
     "amount": Role("amounts"),
     "by": Role("slices"),
     "unit": Role("units"),
+    "stratum": Role("units"),
+    "stratum_rows": Role("counts"),
     "id": Role("ids"),
 }
 
@@ -45,6 +47,8 @@ def column_spec(
 ) -> ColumnSpec:
     """`options` applied to a column's name, an array-like, or one of either for each class."""
     (form, _, form_by_class), title = ROLES[role], title or role
+    if role.startswith("stratum"):
+        options = options._replace(drop_missing=False)  # The other rows' weights depend on it.
     is_plain = type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "biuf"
     if is_plain and not options.flatten:
         # The commonest case, in which there is nothing to find out.

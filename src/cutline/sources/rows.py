@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cutline.sources.slicings import Scale, Slicing
+from cutline.sources.strata import StratumSizes
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Bools, Floats, Ints, Label
 
@@ -52,6 +53,8 @@ class Rows:
     """For each model that `has_top_score`, its confidence in its own label."""
     unanswered: dict[int, Bools] = field(default_factory=dict)
     """For a judged model, the rows for which it gave nothing, and whose output is made up."""
+    stratum: Ints | None = None
+    """Codes into `Layout.strata`."""
 
     def only_known(self) -> "Rows":
         """Of one label's rows, those that give it. `known` still says which they were."""
@@ -106,6 +109,7 @@ class Layout:
     negatives_kept: float | None = None
     """The sampling rate that was declared, or that a declared prevalence implies."""
     units: int | None = None
+    strata: StratumSizes | None = None
     source: str = ""
     """The file or files, for a title."""
     notes: tuple[str, ...] = ()

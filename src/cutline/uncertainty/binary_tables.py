@@ -17,6 +17,7 @@ from cutline.uncertainty.influence import Terms, WeightedRows
 from cutline.uncertainty.limits import cell_estimates, gradient
 from cutline.uncertainty.margins import lowest_share
 from cutline.uncertainty.sampling import Sampling
+from cutline.uncertainty.strata import design_effect
 
 TP, FP, FN, TN = range(4)
 _CLASSES = (Counts(True, False, True, False), Counts(False, True, False, True))
@@ -80,8 +81,7 @@ class BinaryTables:
         return np.array(slopes) * small_sample_factor(self._by_metric(self._effective))[:, None]
 
     def estimates(self, tail: float) -> list[Estimates]:
-        tables = self.counts, self.squares, self.unseen
-        exact = [cell_estimates(metric, *tables, tail) for metric in self.metrics]
+        exact = [self._by_rows(index, self.unseen, tail) for index in range(len(self.metrics))]
         if not self.sampling.has_units:
             return exact
         # Units can only take information away, whatever a few of them happen to suggest.
@@ -97,8 +97,8 @@ class BinaryTables:
         `heaviest` is the heaviest row that counts in each group, without class weights.
         """
         metric, sampling = self.metrics[index], self.sampling
-        one_row = heaviest * sampling.class_weights
-        by_rows = cell_estimates(metric, self.counts, self.squares, one_row, tail)
+        at_most = np.repeat(sampling.heaviest, 2)[:, None]
+        by_rows = self._by_rows(index, np.minimum(heaviest * sampling.class_weights, at_most), tail)
         if not sampling.has_units:
             return by_rows.limits
         if not isinstance(share := metric.formula, Share):
@@ -112,6 +112,13 @@ class BinaryTables:
         value = by_rows.value
         low = np.minimum(lowest_share(hits, misses, group, error, tail), value)
         return low, np.maximum(1 - lowest_share(misses, hits, group, hit, tail), value)
+
+    def _by_rows(self, index: int, one_row: Floats, tail: float) -> Estimates:
+        squares = self.squares
+        if self.sampling.strata is not None:
+            by_weights = (self.slopes[index] ** 2 * squares).sum(axis=0)
+            squares = squares * design_effect(self.variances[index], by_weights)
+        return cell_estimates(self.metrics[index], self.counts, squares, one_row, tail)
 
     def _terms(self, by_outcome: Array) -> Parts[Terms]:
         """Each row's values, from those of the shape (quantities, 4)."""

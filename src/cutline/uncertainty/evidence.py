@@ -1,5 +1,6 @@
 """What the rows or units say for and against a target, at every threshold."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -9,9 +10,11 @@ from cutline.formulas.counts import Counts, Share, ratio
 from cutline.kernels.ordering import block_starts, falling_order
 from cutline.summaries.parts import Columns, Parts
 from cutline.summaries.ranking import Piece, Ranking
+from cutline.summaries.search import ROUNDING
 from cutline.types import Array, Floats, Values
 from cutline.uncertainty.margins import Margins
 from cutline.uncertainty.sampling import Sampling
+from cutline.uncertainty.strata import Strata, design_effect
 
 _STEPS_PER_DOUBLING = 256
 
@@ -67,13 +70,14 @@ class Evidence:
         ranking: Ranking,
         sampling: Sampling,
         weights: Parts[tuple[Array, Floats]] | None,
-        by_unit: Ranking | None,
+        curves: Ranking | None,
     ) -> None:
         """Uneven `weights` come with their rows' scores, and with class weights divided out.
 
-        `by_unit` has one group for each unit.
+        `curves` has one group for each unit, or for each stratum.
         """
-        self._ranking, self.sampling, self._by_unit = ranking, sampling, by_unit
+        self._ranking, self.sampling, self._curves = ranking, sampling, curves
+        self._by_unit = curves if sampling.has_units else None
         self.weight = float(ranking.totals[:, 0] @ [1, sampling.negatives_kept])
         if weights is None:
             one_row = np.nanmax(sampling.unseen(*self._unflagged()) / sampling.class_weights)
@@ -111,7 +115,9 @@ class Evidence:
     def sweep(self, share: Share, target: float) -> tuple[Margins, Parts[Stretch]]:
         """The margins with nothing flagged, and at each score."""
         if self._by_unit is not None:
-            return self._sweep_units(share, target, self._by_unit.totals)
+            return self._sweep_units(share, target)
+        if self.sampling.strata is not None:
+            return self._sweep_strata(share, target, self.sampling.strata)
         totals, side = self._ranking.squares, self._side(share)
         even = self._rows.weight[0] if self.sampling.even else None
 
@@ -137,46 +143,79 @@ class Evidence:
 
     @cached_property
     def _moves(self) -> Parts[Columns]:
-        """Each step of each unit's own curve, by falling score."""
+        """Each step of each unit's or stratum's own curve, by falling score."""
 
         def moves(piece: Piece) -> Columns:
             score, positives, negatives, *_ = piece.tally
             moved = {"score": score, "positives": positives, "negatives": negatives}
-            return moved | piece.counts()._asdict()
+            return moved | piece.counts()._asdict() | {"curve": np.asarray(piece.tally.group)}
 
-        assert self._by_unit is not None
-        return self._by_unit.pieces.map(moves).ordered()
+        assert self._curves is not None
+        return self._curves.pieces.map(moves).ordered()
 
-    def _sweep_units(
-        self, share: Share, target: float, totals: Array
-    ) -> tuple[Margins, Parts[Stretch]]:
+    def _sweep_units(self, share: Share, target: float) -> tuple[Margins, Parts[Stretch]]:
         side = self._side(share)
 
-        def standing(unit: Counts) -> Floats:
+        def standing(unit: Counts, _: Array) -> Floats:
             weight = unit.dot(side)
             margins = Margins.of_units(unit.dot(share.hits), unit.dot(share.misses), target)
             return np.array([*margins, weight, weight**2])
 
+        return self._sweep_curves(standing, lambda sums: Margins(*sums))
+
+    def _sweep_strata(
+        self, share: Share, target: float, strata: Strata
+    ) -> tuple[Margins, Parts[Stretch]]:
+        """The margins of rows, with the design effect that an interval would have there."""
+        side = self._side(share)
+
+        def standing(own: Counts, stratum: Array) -> Floats:
+            one_row, centring = strata.weights[stratum], strata.centring[stratum]
+            hits, misses, weight = own.dot(share.hits), own.dot(share.misses), own.dot(side)
+            squares = [one_row * own.dot(Counts(*np.square(x))) for x in (share.hits, share.misses)]
+            pairs = np.array([hits**2 - squares[0], hits * misses, misses**2 - squares[1]])
+            return np.array([hits, misses, *squares, *centring * pairs, weight, weight * one_row])
+
+        def margins(sums: Floats) -> Margins:
+            hits, misses, hit_squares, miss_squares, *pairs = sums
+            # A hit's influence goes as the misses do, and a miss's as the hits.
+            by_weights = misses**2 * hit_squares + hits**2 * miss_squares
+            saved = misses**2 * pairs[0] - 2 * hits * misses * pairs[1] + hits**2 * pairs[2]
+            is_mixed = np.minimum(hits, misses) > ROUNDING * strata.population.sum()
+            effect = np.where(is_mixed, design_effect(by_weights - saved, by_weights), 1)
+            gain_squares, loss_squares = (1 - target) ** 2 * hit_squares, target**2 * miss_squares
+            gain, loss = (1 - target) * hits, target * misses
+            return Margins(gain, effect * gain_squares, loss, effect * loss_squares)
+
+        return self._sweep_curves(standing, margins)
+
+    def _sweep_curves(
+        self, standing: Callable[[Counts, Array], Floats], margins: Callable[[Floats], Margins]
+    ) -> tuple[Margins, Parts[Stretch]]:
+        """`standing` is summed over the curves: what `margins` takes, a weight and its square."""
+
         def changes(moves: Columns) -> tuple[Array, Floats]:
             tp, fp, fn, tn = (moves[cell] for cell in Counts._fields)
             gained, alarms = moves["positives"], moves["negatives"]
-            before = standing(Counts(tp - gained, fp - alarms, fn + gained, tn + alarms))
-            return moves["score"], (standing(Counts(tp, fp, fn, tn)) - before).cumsum(axis=1)
+            before = Counts(tp - gained, fp - alarms, fn + gained, tn + alarms)
+            after = standing(Counts(tp, fp, fn, tn), moves["curve"])
+            return moves["score"], (after - standing(before, moves["curve"])).cumsum(axis=1)
 
         def stretch(part: tuple[Array, Floats], carry: Floats, following: Any) -> Stretch:
             score, sums = part
             ends_a_tie = np.append(score[1:] != score[:-1], score[-1] != following)
             sums = sums.compress(ends_a_tie, axis=1) + carry[:, None]
-            return Stretch(
-                score[ends_a_tie], Margins(*sums[:4]), sums[4], _typical(sums[5], sums[4])
-            )
+            typical = _typical(sums[-1], sums[-2])
+            return Stretch(score[ends_a_tie], margins(sums[:-2]), sums[-2], typical)
 
-        start = standing(Counts(*0 * totals, *totals)).sum(axis=1)
+        assert self._curves is not None
+        totals, every = self._curves.totals, np.arange(self._curves.groups)
+        start = standing(Counts(*0 * totals, *totals), every).sum(axis=1)
         parts = self._moves.map(changes)
         ends = parts.map(lambda part: (part[0][0], part[1][:, -1].copy())).collect()
         tops, sums = zip(*ends, strict=True)
         carries = list(np.cumsum([start, *sums[:-1]], axis=0))
-        return Margins(*start[:4, None]), parts.map(stretch, carries, [*tops[1:], None])
+        return margins(start[:-2, None]), parts.map(stretch, carries, [*tops[1:], None])
 
 
 def _typical(squares: Floats, weight: Floats) -> Floats:

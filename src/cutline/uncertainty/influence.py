@@ -1,7 +1,7 @@
 """How much each row, or each unit of rows, moves an estimate. Their squares sum to its variance."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -13,6 +13,7 @@ from cutline.kernels.counting import sum_into
 from cutline.kernels.ordering import block_starts
 from cutline.summaries.parts import InMemory, Parts
 from cutline.types import Array, Floats, Ints
+from cutline.uncertainty.strata import Strata
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class WeightedRows:
     weight: Array
     squares: Array
     unit: Ints | None = None
+    stratum: Ints | None = None
 
     def total(self, values: Array) -> Array:
         """The sum in each group, along the last axis."""
@@ -41,8 +43,8 @@ class WeightedRows:
     def regrouped(self, chosen: Ints, group: Ints, groups: int) -> "WeightedRows":
         """Some of the rows, perhaps repeated, in new groups."""
         amounts = (column[chosen] for column in (self.rows, self.weight, self.squares))
-        unit = None if self.unit is None else self.unit[chosen]
-        return WeightedRows(group, groups, *amounts, unit=unit)  # type: ignore[misc]
+        codes = (None if each is None else each[chosen] for each in (self.unit, self.stratum))
+        return WeightedRows(group, groups, *amounts, *codes)
 
 
 class Terms(NamedTuple):
@@ -65,13 +67,16 @@ class UnitSums(NamedTuple):
 class Influence:
     """Quantities summed within each independent unit, in parts that share no unit."""
 
-    def __init__(self, parts: Parts[UnitSums]) -> None:
-        self.parts = parts
+    def __init__(self, parts: Parts[UnitSums], strata: Strata | None = None) -> None:
+        """With `strata`, the groups of the parts are `Strata.cells`."""
+        self.parts, self.strata = parts, strata
 
     @classmethod
-    def gathered(cls, scattered: Parts[UnitSums], buckets: int) -> Self:
+    def gathered(
+        cls, scattered: Parts[UnitSums], buckets: int, strata: Strata | None = None
+    ) -> Self:
         """From parts in which a unit may come any number of times."""
-        return cls(scattered.exchange(partial(_dealt, buckets=buckets), _summed))
+        return cls(scattered.exchange(partial(_dealt, buckets=buckets), _summed), strata)
 
     @classmethod
     def total(cls, each: Iterable["Influence"]) -> Self:
@@ -86,22 +91,18 @@ class Influence:
             # Memory has no room for them all, and elsewhere it is each exchange that is dear.
             if len(held) > 1 and isinstance(influence.parts, InMemory):
                 held = [added()]
-        return cls(added() if len(held) > 1 else held[0])
+        return cls(added() if len(held) > 1 else held[0], influence.strata)
 
     def __sub__(self, other: "Influence") -> "Influence":
-        return self.total([self, other.changed(lambda sums, _: -sums)])
-
-    def changed(self, change: Callable[[Floats, Ints | slice], Floats]) -> "Influence":
-        """`change` takes the sums, and an index that spreads values by group over their units."""
-
-        def changed(part: UnitSums) -> UnitSums:
-            index = part.group if part.groups > 1 else slice(None)
-            return part._replace(sums=change(part.sums, index))
-
-        return Influence(self.parts.map(changed))
+        negated = other.parts.map(lambda part: part._replace(sums=-part.sums))
+        return self.total([self, Influence(negated, other.strata)])
 
     def variances(self) -> Floats:
-        return self.parts.map(lambda part: sum_into(part.group, part.sums**2, part.groups)).total()
+        squares = self.parts.map(lambda part: sum_into(part.group, part.sums**2, part.groups))
+        if self.strata is None:
+            return squares.total()
+        sums = self.parts.map(lambda part: sum_into(part.group, part.sums, part.groups))
+        return self.strata.variances(sums.total(), squares.total())
 
 
 def unit_key(unit: Ints, group: Ints, groups: int) -> Ints:

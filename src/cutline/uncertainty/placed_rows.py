@@ -69,7 +69,8 @@ class PlacedRows(RankedRows):
                 sums[:, strip[0][1]] = reduce(operator.iadd, each).T
 
             in_threads(add_up, self._strips())
-        return Influence.gathered(InMemory([self.plan.unit_sums(rows, sums, apart=apart)]), 1)
+        whole = InMemory([self.plan.unit_sums(rows, sums, apart=apart)])
+        return Influence.gathered(whole, 1, self.plan.sampling.strata)
 
     def _tally(self, stops: Stops) -> Tally:
         weight, count = self._rows.get("weight"), self._rows.get("count")

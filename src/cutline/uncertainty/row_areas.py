@@ -44,19 +44,21 @@ class CurvePlan(NamedTuple):
             # Copies of a row move together only if they share a unit.
             sums *= rows["count"] if self.sampling.has_units else np.sqrt(rows["count"])
         key, group = rows["key"], rows.get("group", np.broadcast_to(0, sums.shape[1]))
-        if self.classes == 1:
-            return UnitSums(key, group, sums, self.groups)
-        label, own = np.divmod(group, np.int64(self.groups))
-        if apart:
-            return UnitSums(key * np.int64(self.classes) + label, group, sums, self.curves)
-        return UnitSums(key, own, sums, self.groups)
+        groups = self.curves if apart else self.groups
+        if self.classes > 1:
+            label, own = np.divmod(group, np.int64(self.groups))
+            key, group = (key * np.int64(self.classes) + label, group) if apart else (key, own)
+        if (strata := self.sampling.strata) is not None:
+            group, groups = strata.cells(group, rows["stratum"], groups)
+        return UnitSums(key, group, sums, groups)
 
 
 class RankedRows(ABC):
     """Rows that know their places in a ranking.
 
     They have "truth" and "score", perhaps for each class, and the "key" of their unit, which may
-    be the row itself. They may have "weight", "count" and "group", and "known" beside the scores.
+    be the row itself. They may have "weight", "count", "stratum" and "group", and "known" beside
+    the scores.
     """
 
     ranking: Ranking
@@ -89,7 +91,7 @@ class SortedRows(RankedRows):
     ) -> Influence:
         scattered = partial(_scattered, self.plan, self.ranking.totals, of_scores, apart)
         parts = self._ordered.map(scattered, self.ranking.places, *each)
-        return Influence.gathered(parts, self.plan.sampling.batches)
+        return Influence.gathered(parts, self.plan.sampling.batches, self.plan.sampling.strata)
 
 
 class RowAreas(NamedTuple):

@@ -18,14 +18,14 @@ from cutline.uncertainty.sampling import Sampling
 class RowMeans:
     """Each quantity's mean over the rows where it is not NaN: shape (quantities, groups)."""
 
-    def __init__(self, sums: Floats, units: tuple[Parts[Terms], Sampling] | None = None) -> None:
-        """From five sums: of w and wx, and of w², w²x and w²x². Units need the rows as well."""
-        (weights, total, squares, first, second), self._units = sums, units
+    def __init__(self, sums: Floats, rows: tuple[Parts[Terms], Sampling] | None = None) -> None:
+        """From five sums: of w and wx, and of w², w²x and w²x². Some designs need the `rows`."""
+        (weights, total, squares, first, second), self._rows = sums, rows
         self.values: Floats = ratio(total, weights)
         self.sizes: Floats = ratio(weights**2, squares)
-        if units is not None:
-            counted = units[0].map(lambda part: Terms(part.rows, ~np.isnan(part.values)))
-            self.sizes = ratio(weights**2, units[1].variances(counted))
+        if rows is not None and rows[1].has_units:
+            counted = rows[0].map(lambda part: Terms(part.rows, ~np.isnan(part.values)))
+            self.sizes = ratio(weights**2, rows[1].variances(counted))
         self.line = np.array([self.values, ratio(small_sample_factor(self.sizes), weights)])
         """What `influence` needs, which is small enough to send to each part."""
         scatter = np.maximum(second - self.values * (2 * first - self.values * squares), 0)
@@ -33,13 +33,13 @@ class RowMeans:
 
     @classmethod
     def of(cls, terms: Parts[Terms], sampling: Sampling) -> Self:
-        return cls(terms.map(_sums).total(), (terms, sampling) if sampling.has_units else None)
+        return cls(terms.map(_sums).total(), (terms, sampling) if sampling.needs_rows else None)
 
     @cached_property
     def variances(self) -> Floats:
-        if self._units is None:
+        if self._rows is None:
             return self._if_independent
-        line, (terms, sampling) = self.line, self._units
+        line, (terms, sampling) = self.line, self._rows
         pulls = terms.map(lambda part: Terms(part.rows, influence_on_means(line, part)))
         return sampling.variances(pulls)
 

@@ -1,5 +1,6 @@
 """What follows from how the rows were sampled: which are independent, and what went unseen."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from cutline.formulas.counts import Share, ratio
 from cutline.summaries.parts import InMemory, Parts
 from cutline.types import Array, Floats
 from cutline.uncertainty.influence import Influence, Terms, UnitSums, unit_key
+from cutline.uncertainty.strata import Strata
 
 
 class Sampling(NamedTuple):
@@ -18,6 +20,15 @@ class Sampling(NamedTuple):
     """What a positive weighs as a share of what a negative does, for its class alone."""
     batches: int = 1
     """How many parts it takes to hold something for every row."""
+    strata: Strata | None = None
+    """None with units, since those are then what is independent."""
+    heaviest: tuple[float, float] = (np.inf, np.inf)
+    """The most that the strata let a flagged row weigh, and an unflagged one."""
+
+    @property
+    def needs_rows(self) -> bool:
+        """Whether a variance takes more than sums of squared weights."""
+        return self.has_units or self.strata is not None
 
     @property
     def class_weights(self) -> Floats:
@@ -46,6 +57,7 @@ class Sampling(NamedTuple):
         if not self.even:
             alike = np.fmax(np.fmin(typical, of_side), ratio(square, weight))
             typical = np.fmax(np.fmax(typical, of_side), 2 * alike)
+            typical = np.minimum(typical, np.reshape(self.heaviest, (2, 1, 1)))
         unseen: Floats = np.broadcast_to(typical, weight.shape).reshape(4, -1) * scale
         return unseen
 
@@ -65,11 +77,21 @@ class Sampling(NamedTuple):
         """Sums of squares over the independent rows or units: shape (quantities, groups)."""
         if self.has_units:
             return self.by_unit(influence).variances()
-        return influence.map(_squared).total()
+        if (strata := self.strata) is None:
+            return influence.map(_squared).total()
+
+        def by_stratum(part: Terms) -> Floats:
+            rows = part.rows
+            assert rows.stratum is not None
+            cells, count = strata.cells(rows.group, rows.stratum, rows.groups)
+            part = part._replace(rows=replace(rows, group=cells, groups=count))
+            return np.array([_total(part), _squared(part)])
+
+        return strata.variances(*influence.map(by_stratum).total())
 
     def sizes(self, shares: Parts[Terms]) -> Floats:
         """Kish's effective number of independent rows or units, counting a share of each row."""
-        sizes: Floats = ratio(totals(shares) ** 2, self.variances(shares))
+        sizes: Floats = ratio(totals(shares) ** 2, self._replace(strata=None).variances(shares))
         return sizes
 
 

@@ -29,9 +29,9 @@ class Strata(NamedTuple):
         """
         return 1 / self.labelled - 1 / self.population
 
-    def cells(self, group: Ints, stratum: Ints) -> Ints:
-        """A code for each stratum of each group."""
-        return group.astype(np.intp) * len(self.labelled) + stratum
+    def cells(self, group: Ints, stratum: Ints, groups: int) -> tuple[Ints, int]:
+        """Each row's code among the strata of all the groups, and how many codes there are."""
+        return group.astype(np.intp) * len(self.labelled) + stratum, groups * len(self.labelled)
 
     def variances(self, sums: Floats, squares: Floats) -> Floats:
         """In each group, from the influences and their squares summed in each of the `cells`."""
@@ -47,7 +47,7 @@ class Strata(NamedTuple):
         """
         reached = seen | np.isin(bands, bands[seen.all(axis=0)])
         heaviest = (reached * self.weights).max(axis=1)
-        return np.where(heaviest > 0, heaviest, self.weights.max())
+        return np.asarray(np.where(heaviest > 0, heaviest, self.weights.max()))
 
 
 def score_bands(lowest: Array, highest: Array) -> Ints:

@@ -69,19 +69,21 @@ class Pilot(NamedTuple):
         ranks = [_Ranks.of(score, weight) for score in scores]
         chance = _chances(ranks, aim.models, weight, prevalence)
         if aim.metric.family == "counts":
-            each = [_on_counts(aim.metric, side >> n & 1, weight, chance) for n in range(aim.models)]
+            each = [
+                _on_counts(aim.metric, side >> n & 1, weight, chance) for n in range(aim.models)
+            ]
         else:
             each = [_ON_AREAS[aim.metric.name](own, weight * chance) for own in ranks[: aim.models]]
         effect = np.abs(each[0] - sum(each[1:]))
         # Two models may be alike, or a metric may not depend on the labels.
-        effect = effect / effect.max() if effect.any() else 1
+        effect = effect / effect.max() if effect.any() else effect + 1
         return cls(scores, weight, prevalence, chance, effect * np.sqrt(chance * (1 - chance)))
 
 
 class _Ranks(NamedTuple):
     place: Ints
     """Each row's among the distinct scores, from the highest."""
-    weight: Floats
+    weight: Array
     """At each of those."""
 
     @classmethod
@@ -112,7 +114,7 @@ def _on_counts(metric: Metric, flagged: Ints, weight: Floats, chance: Floats) ->
     """How far a row moves the metric by being positive and not negative."""
     (fn, tp), (tn, fp) = (np.bincount(flagged, weight * x, 2) for x in (chance, 1 - chance))
     slope = gradient(metric.formula, np.array(Counts(tp, fp, fn, tn))[:, None], np.ones((4, 1)))
-    return np.where(flagged, slope[TP] - slope[FP], slope[FN] - slope[TN])
+    return np.asarray(np.where(flagged, slope[TP] - slope[FP], slope[FN] - slope[TN]))
 
 
 def _on_average_precision(ranks: _Ranks, positives: Floats) -> Floats:

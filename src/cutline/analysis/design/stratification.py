@@ -86,7 +86,7 @@ class Stratification(NamedTuple):
         return np.asarray(np.minimum(labels, rows), np.int64)
 
 
-def _mixed(need: Floats, safe: Floats) -> Floats:
+def _mixed(need: Floats, safe: Array) -> Floats:
     return np.asarray((1 - _FOR_SAFETY) * need / need.sum() + _FOR_SAFETY * safe / safe.sum())
 
 
@@ -97,4 +97,4 @@ def _cuts(score: Array, doubt: Floats, columns_left: int) -> Floats:
     distinct, place = np.unique(score.astype(np.float64), return_inverse=True)
     own = np.bincount(place, doubt)
     piece = ((own.cumsum() - own / 2) / own.sum() * pieces).astype(np.intp).clip(max=pieces - 1)
-    return distinct[1:][piece[1:] != piece[:-1]]
+    return np.asarray(distinct[1:][piece[1:] != piece[:-1]])

@@ -21,7 +21,7 @@ class BinaryCounts(Family):
         self._binary = self.data.layout.task == "binary"
         self._outcomes = partial(_outcomes, binary=self._binary)
         outcomes = self.data.answers([self.decision], self.by).map(self._outcomes)
-        self.tables = BinaryTables(outcomes, self.metrics, self.data.sampling)
+        self.tables = BinaryTables(outcomes, self.metrics, self.data.sampling_at(self.decision))
         self.values = self.tables.values
 
     @property
@@ -66,7 +66,9 @@ class BinaryCounts(Family):
     def _heaviest(self, of_flagged: bool) -> Floats:
         """As `Evidence` has it: of all the rows or, for precision, down to the next negative."""
         data, decision, by, weight = self.data, self.decision, self.by, self.data.heaviest_row
-        if data.sampling.even or not of_flagged or decision.rule.threshold is None:
+        # Strata say for themselves what a flagged row can weigh.
+        by_score = of_flagged and decision.rule.threshold is not None and not data.sampling.strata
+        if data.sampling.even or not by_score:
             return data.largest(weight, by)
 
         def unflagged_negatives(rows: Rows) -> Array:

@@ -137,7 +137,7 @@ class ClassRanking(Family):
     def _block(self, classes: slice) -> _Block:
         rows = self._ranked(classes, each_class=True)
         areas, below = rows.areas()
-        if self.data.sampling.has_units:
+        if self.data.sampling.needs_rows:
             variances = rows.influence(areas.influence, below, apart=True).variances()
         else:
             variances = variances_of(rows.ranking, areas.influence, below)

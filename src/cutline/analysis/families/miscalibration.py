@@ -34,7 +34,7 @@ class Miscalibration(MeansOfRows):
         model, ranking = data.layout.models[number], data.ranking(number, self.by)
         self._fit = isotonic_fit(ranking)
         self._terms = partial(_terms, self._fit, model, number, self.by, ranking.groups)
-        if data.sampling.has_units:
+        if data.sampling.needs_rows:
             self._means = RowMeans.of(data.parts.map(self._terms), data.sampling)
         else:
             sums = accumulate(ranking.fold(partial(_sums, self._fit, model)), ranking.groups)[0]

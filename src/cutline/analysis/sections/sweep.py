@@ -76,8 +76,8 @@ class CurveSection(Section):
 
     @property
     def tail(self) -> float | None:
-        """None with units: an interval that allows for them needs the rows, which are gone."""
-        return None if self.sampling.has_units else self.card.options.tail
+        """None with units or strata: their intervals need the rows, which are gone."""
+        return None if self.sampling.needs_rows else self.card.options.tail
 
     def notes(self) -> list[str]:
         return [*self.cautions()]

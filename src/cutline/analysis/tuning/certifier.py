@@ -10,7 +10,7 @@ import numpy as np
 from cutline.analysis.data import Data
 from cutline.analysis.requirements import Requirement
 from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.weighing import score_of
+from cutline.analysis.weighing import bands_of, score_of
 from cutline.formulas.counts import Share
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Rows
@@ -69,15 +69,21 @@ class Certifier:
 
 def _evidence(data: Data) -> Evidence:
     sampling, weight, units = data.sampling, data.heaviest_row, data.layout.units
+    curves, of_band = units, None
+    if (strata := sampling.strata) is not None:
+        # Where strata overlap, any row might as well have come from the heaviest of them.
+        bands = bands_of(data.parts, 0, strata)
+        curves, of_band = len(bands), ((bands == bands[:, None]) * strata.weights).max(axis=1)
 
     def weights(rows: Rows) -> tuple[Array, Floats]:
-        return score_of(rows), weight(rows)
+        return score_of(rows), weight(rows) if of_band is None else of_band[rows.stratum]
 
-    def by_unit(rows: Rows) -> Tally:
-        return Tally.of(rows.truth, score_of(rows), rows.weight, rows.unit, rows.count)
+    def by_curve(rows: Rows) -> Tally:
+        curve = rows.unit if units else rows.stratum
+        return Tally.of(rows.truth, score_of(rows), rows.weight, curve, rows.count)
 
     uneven = None if sampling.even else data.parts.map(weights)
-    ranked = None if units is None else Ranking.of(data.parts.map(by_unit), units)
+    ranked = None if curves is None else Ranking.of(data.parts.map(by_curve), curves)
     return Evidence(data.ranking(), sampling, uneven, ranked)
 
 
