@@ -35,6 +35,7 @@ JOBS = {
     "units": lambda m, **o: evaluate(
         m(**BINARY, **SAMPLED), threshold=1, by="site", require="precision >= 0.4", **o
     ),
+    "crossed bins": lambda m, **o: evaluate(m(**BINARY), by=["new_b", "site+old_b:3"], **o),
     "units compared": lambda m, **o: compare(*pair(m, BINARY, **SAMPLED), by="site", **o),
     "operating points": lambda m, **o: compare(
         *pair(m, BINARY, **SAMPLED), by="site", metric=["recall@fpr=0.1", "auc@fpr=0.2"], **o
@@ -77,7 +78,8 @@ def test_the_answers_on_disk_are_those_in_memory(path, job):
 
 
 @pytest.mark.parametrize(
-    "name", ["many labels", "operating points", "guarantees with units", "probabilities"]
+    "name",
+    ["many labels", "crossed bins", "operating points", "guarantees with units", "probabilities"],
 )
 def test_so_are_those_on_a_cluster(path, client, name):
     running = {"memory_limit": "8MB", "scheduler": client.scheduler.address}

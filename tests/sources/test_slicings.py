@@ -123,6 +123,7 @@ def test_bins_are_the_most_even_that_keep_ties_together(seed):
         ([0, 0, 0, 0, 5, 9, None], "x:3", ["0", "5 to 9", "(missing)"]),
         (np.array([0.6, 0.69, 0.7, 0.8], "f4"), "x:2", ["under 0.7", "0.7 and over"]),
         (np.array([0.1, 0.7], "f4"), "x", ["0.1", "0.7"]),
+        (pd.cut([1, 50, 7], [0, 5, 10, np.inf]), "x", ["(0.0, 5.0]", "(5.0, 10.0]", "(10.0, inf]"]),
         (["1.0", "2.0", "1"], "x", ["1", "2"]),
         (np.arange(30.0), "x", [str(n) for n in range(30)]),
         (np.arange(30) + 0.5, "x:each", [f"{n}.5" for n in range(30)]),
@@ -194,8 +195,9 @@ def test_real_columns_come_before_crossings_and_bins():
     ("cells", "by", "message"),
     [
         (["2024-01-01", "01/02/2024"], "x:week", "'01/02/2024' in row 1.*either order"),
-        (["2024-02-30", "2024-01-01"], "x:day", "'2024-02-30' in row 0.*not a date"),
+        (["2024-02-30", "2024-01-01"], "x:day", "'2024-02-30' in row 0.*not an ISO date"),
         ([1_700_000_000, 1], "x:day", "could count seconds"),
+        (pd.date_range("2024", periods=2), "x:4", "Name a period"),
         (["a", "b"], "x:4", "not a number"),
         ([1, 2], "x:fortnight", "a number of bins from 2 to 1,000"),
         ([1, 2], "x:1", "a number of bins"),

@@ -25,6 +25,7 @@ GATE_TONES: dict[Status | None, Tone] = {
     None: "plain",
 }
 _MOST_IN_ORDER, _MOST_LINES = 60, 7
+_LONGEST_LINE = np.timedelta64(500 * 365, "D")
 _HOURS = {"hour": 1, "day": 24, "week": 7 * 24, "month": 31 * 24, "year": 366 * 24}
 
 
@@ -134,6 +135,8 @@ class SliceView:
             count = np.count_nonzero(gaps.is_measured)
             which = f"only the worst {count:,} have" if count else "with so many rows none has"
             found.append(f"Each gap takes another fit, so {which} one.")
+        if self._slicing.is_plain and len(names) > _MOST_IN_ORDER and names[0].isdecimal():
+            found.append(f"To group these numbers, slice by {self._slicing.scales[0].column}:10.")
         return " ".join(found)
 
     def _lines(self, name: str) -> list[Line]:
@@ -149,7 +152,9 @@ class SliceView:
         for group in np.flatnonzero(~np.isnat(times)).tolist():
             others = [each[group] for place, each in enumerate(parts) if place != at]
             groups.setdefault(crossed_name(others) or name, []).append(group)
-        if len(groups) > _MOST_LINES or len(np.unique(times[~np.isnat(times)])) < 2:
+        known = np.unique(times[~np.isnat(times)]).astype("M8[s]")
+        # A date such as 9999-12-31 stands for none, and would squash all the others.
+        if len(groups) > _MOST_LINES or len(known) < 2 or np.ptp(known) > _LONGEST_LINE:
             return []
         scale, lines = slicing.scales[at], []
         for label, own in groups.items():

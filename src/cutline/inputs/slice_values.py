@@ -65,7 +65,7 @@ def checked_times(cells: ArrayLike, title: str, locate: Locate) -> Array:
         return times
     texts = cast("list[str]", names.values)
     odd = next(x for x in texts if x.lower() not in MISSING_TEXT and parsed_times([x]) is None)
-    cause = f"in which {AMBIGUOUS}" if YEAR_LAST.match(odd) else "which is not a date"
+    cause = f"in which {AMBIGUOUS}" if YEAR_LAST.match(odd) else "which is not an ISO date"
     if (number := measures([odd])) is not None and number[0] > 0:
         cause = "a number that could count seconds, milliseconds or days"
     row = int(names.among([odd]).argmax())

@@ -36,6 +36,8 @@ FEW = 20
 """Up to this many numbers or times are a slice each."""
 _BINS, _MOST_PERIODS = {"auto": 10, "scan": 10}, {"auto": 60, "scan": 12}
 _MEASURE = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?|\d{4}-\d\d-\d\d([ T][\d:.+Z-]+)?")
+_INTERVAL = re.compile(r"[(\[](-?(?:[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?|inf)), \S+[)\]]")
+"""As pandas and Polars name the bins that they cut."""
 _PERIOD_NAME = re.compile(r"[12]\d{3}(-\d\d|-?[WQ]\d\d?|-\d\d-\d\d/\d{4}-\d\d-\d\d)")
 
 
@@ -88,8 +90,9 @@ class Binning:
         check_slice_count(len(names), spec.title)
         names.sort(key=_natural_order)
         given = list(filter(None, names))
-        in_time = parsed_times(given) is not None or all(map(_PERIOD_NAME.fullmatch, given))
-        self._scales[field] = scale = Values(self._column(field), names, bool(given) and in_time)
+        is_ranges = any(all(map(each.fullmatch, given)) for each in (_PERIOD_NAME, _INTERVAL))
+        is_ordered = bool(given) and (is_ranges or parsed_times(given) is not None)
+        self._scales[field] = scale = Values(self._column(field), names, is_ordered)
         if field.role == "by":
             self.notes += notes_on_lookalikes(scale.names, f"{scale.column} slices", str.casefold)
         return None
@@ -135,8 +138,8 @@ class Binning:
                 )
             elif field.role == "by" and len(lows) < count:
                 self.notes.append(
-                    f"Rows with the same {column} stay together, so there are {len(lows):,} bins "
-                    f"and not {count:,}."
+                    f"Rows with the same {column} stay together, which leaves {len(lows):,} of "
+                    f"the {count:,} bins."
                 )
 
     def _find_periods(self, field: Field) -> None:
@@ -203,7 +206,9 @@ def _counts_rows(lows: Array, highs: Array, rows: int) -> bool:
 
 
 def _natural_order(value: str) -> tuple[int, float, str]:
-    """Numbers by size, then other text, then the missing value."""
+    """Numbers and intervals by size, then other text, then the missing value."""
     if value.removeprefix("-").replace(".", "", 1).isdecimal():
         return 0, float(value), value
+    if interval := _INTERVAL.fullmatch(value):
+        return 0, float(interval[1]), value
     return 1 if value else 2, 0, value

@@ -14,6 +14,7 @@ import numpy as np
 from cutline.errors import InputError, option
 from cutline.inputs import checks
 from cutline.inputs.arrays import MISSING_TEXT, alike, as_array, as_column, as_numbers, is_missing
+from cutline.inputs.arrays import type_name
 from cutline.inputs.classes import check_class_count, spelling, typed_label
 from cutline.inputs.labels import Labels, encode, plain_label, relabel
 from cutline.inputs.lists import as_list, as_matrix
@@ -197,6 +198,8 @@ class _Checker(NamedTuple):
         return found
 
     def measures(self, cells: ArrayLike) -> Array:
+        if type_name(cells).startswith(("date", "timestamp")):
+            raise InputError(f"{self.title} holds times. Name a period, as in COLUMN:week.")
         return as_numbers(cells, self.title)
 
     def units(self, cells: ArrayLike) -> Labels:
