@@ -13,6 +13,7 @@ from cutline.types import Array, Ints
 _LANES = 8
 _LANE_OF_ROW = np.tile(np.arange(_LANES, dtype=np.int8), BLOCK // _LANES)
 _FEW_CELLS, _PAIRED_CELLS = 1 << 9, 4
+_LANE_OF_PAIR = _LANE_OF_ROW[: BLOCK // 2].astype(np.uint16) * _PAIRED_CELLS
 
 
 class Cells(NamedTuple):
@@ -102,13 +103,14 @@ def _flatten(codes: Sequence[Array], shape: Sequence[int]) -> Ints:
 def _weigh_in_pairs(codes: Sequence[Array], shape: Sequence[int], weight: Array) -> Array:
     """Half as many additions: two rows' cells are read as one, and their weights as complex."""
     size, even = math.prod(shape), len(weight) // 2 * 2
-    pairs = np.zeros((size, 256), np.complex128)
+    pairs = np.zeros((size, 256 // _PAIRED_CELLS, _PAIRED_CELLS), np.complex128)
     for block in blocks(even):
         cells = _flatten([column[:even][block] for column in codes], shape)
         amounts = np.ascontiguousarray(weight[:even][block], np.float64)
-        np.add.at(pairs.ravel(), cells.view("<u2").astype(np.intp), amounts.view(np.complex128))
+        both = cells.view("<u2") + _LANE_OF_PAIR[: len(cells) // 2]
+        np.add.at(pairs.ravel(), both.astype(np.intp), amounts.view(np.complex128))
     last = np.bincount(_flatten([column[even:] for column in codes], shape), weight[even:], size)
-    return np.asarray(pairs.real.sum(axis=0)[:size] + pairs.imag.sum(axis=1) + last)
+    return np.asarray(pairs.real.sum((0, 1))[:size] + pairs.imag.sum((1, 2)) + last)
 
 
 def _count_two_by_two(first: Array, second: Array) -> Ints:
