@@ -121,7 +121,7 @@ def test_a_refusal_says_what_would_work():
     truth = np.arange(100) < 20
     rows = Predictions(truth=truth, score=-np.arange(100))
     cut = choose(rows, require="recall >= 0.95")
-    certifiable, more_rows, guess, _ = cut.shortfall
+    certifiable, more_rows, guess, *_ = cut.shortfall
     assert (cut.threshold, cut.to_dict()["threshold"]) == (None, None)
     assert certifiable == ("recall >= 0.86",)
     assert choose(rows, require=certifiable).certified

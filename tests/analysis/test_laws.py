@@ -17,7 +17,8 @@ TRUTHS = {
     "multiclass": RNG.permutation(ROWS) % CLASSES,
     "multilabel": RNG.random((ROWS, CLASSES)) < 0.3,
 }
-EVERY_METRIC = [(task, name) for task in TRUTHS for name in names(task)]
+EVERY_METRIC = [(task, name) for task in TRUTHS for name in names(task) if name != "reviewed"]
+"""Nothing is reviewed without a cut that says so: see test_review.py."""
 
 
 def scores(task, skill=1.5, model=0):

@@ -53,6 +53,16 @@ JOBS = {
     "probabilities compared": lambda m, **o: compare(
         *pair(m, BINARY, logits=True, **SAMPLED), by="site", metric="miscalibration", **o
     ),
+    "in every group": lambda m, **o: choose(
+        m(**BINARY, **SAMPLED), require="recall >= 0.6", by="site", **o
+    ),
+    "for each group": lambda m, **o: choose(
+        m(**BINARY, **SAMPLED), "f1", require="recall >= 0.2", budget="15%", per="site", **o
+    ),
+    "a review band": lambda m, **o: choose(m(**BINARY, weight="w"), review=True, budget="9%", **o),
+    "abstention": lambda m, **o: choose(
+        m(**CLASSES, **SAMPLED), require="accuracy >= 0.7", review=True, **o
+    ),
     "a refusal with units": lambda m, **o: choose(m(**BINARY, **SAMPLED), require="fpr<=1e-3", **o),
 }
 

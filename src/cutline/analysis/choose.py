@@ -1,30 +1,41 @@
 """Where should the threshold be?"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 from cutline.analysis.data import Data
-from cutline.analysis.deciding import decision_of
+from cutline.analysis.deciding import for_all_labels
 from cutline.analysis.job import Job
 from cutline.analysis.options import Options
 from cutline.analysis.results.choice import Shortfall
 from cutline.analysis.results.cut import Cut
 from cutline.analysis.results.report import Report
-from cutline.analysis.rules.rule import SavedRule
+from cutline.analysis.rules.abstention import Abstention
+from cutline.analysis.rules.rule import Decision
+from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.scale import Scale
 from cutline.analysis.sections.registry import findings_of
+from cutline.analysis.sections.review import ReviewSection
+from cutline.analysis.sections.section import Findings
+from cutline.analysis.sections.slices import SlicesSection
 from cutline.analysis.subjects import Running, Subject, open_data
+from cutline.analysis.subsets import with_top_answers
 from cutline.analysis.threshold_table import write_table
-from cutline.analysis.tuning.fallbacks import fallbacks
 from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.tuning.tuner import Tuned, Tuner
+from cutline.analysis.tuning.per_group import PerGroup
+from cutline.analysis.tuning.regions import one_for_every_group
+from cutline.analysis.tuning.review import with_review
+from cutline.analysis.tuning.tuner import Found, Tuner, Unmet
 from cutline.errors import InputError
+from cutline.sources.slicings import Slicing
 from cutline.types import FilePath
 
-_NOTHING = Tuned(math.inf)
+_NOTHING = Found(Threshold(math.inf))
+_UNDER_REVIEW = ("precision", "recall", "specificity", "npv", "accuracy")
 
 
 def choose(
@@ -37,6 +48,9 @@ def choose(
     cost_fp: Any = None,
     cost_fn: Any = None,
     budget: float | str | None = None,
+    by: Any = None,
+    per: Any = None,
+    review: bool = False,
     confidence: float | None = 0.95,
     table: FilePath | None = None,
     memory_limit: int | str | None = None,
@@ -59,6 +73,12 @@ def choose(
         budget: Flag at most this many rows (500), or this share of them (0.05 or "5%"). With
             weights or sampling these are rows of the population, and with many labels, per label.
             A share is certified as a requirement is; a number describes these rows.
+        by: Columns, as for `evaluate`, in whose every group the requirements must hold.
+        per: A column or an array. Each of its groups gets a threshold, and the requirements hold
+            in all at once. A budget, costs or a metric are for all the rows together.
+        review: Send the doubtful rows to a person: the fewest that the requirements allow, or as
+            many as `budget`, which then counts reviews. Two classes get a band of scores. With
+            many, require accuracy, which is that of the rows answered.
         confidence: How sure it must be that the requirements hold on new rows. None takes these
             rows at face value.
         table, memory_limit, scheduler, progress: As for `evaluate`.
@@ -68,32 +88,61 @@ def choose(
         says why.
     """
     plain = Options.of(confidence, beta)
-    goal = Goal.of(metric, plain.beta, require, (cost_fp, cost_fn), budget, plain.confidence)
+    goal = Goal.of(
+        metric, plain.beta, require, (cost_fp, cost_fn), budget, plain.confidence, review
+    )
+    if by is not None and per is not None:
+        raise InputError("Give by= (--by) for one threshold, or per= (--per) for several.")
     named = [metric.name for metric in [goal.metric] if metric]
-    options = Options.of(confidence, beta, [*named, *(limit.metric for limit in goal.limits)])
+    limited = [limit.metric for limit in goal.limits]
+    # The first ranks the groups.
+    options = Options.of(confidence, beta, named + limited if by is None else limited + named)
     costs = {"cost_fp": cost_fp, "cost_fn": cost_fn}
     amounts = {name: cost for name, cost in costs.items() if not isinstance(cost, Real | None)}
     running = Running(memory_limit, scheduler, progress)
-    with open_data(
-        [predictions], running, amounts=amounts, judged=[0] if goal.binds else []
-    ) as data:
-        _check_choosable(data)
+    groups, judged = by if per is None else per, [0] if goal.binds else []
+    with open_data([predictions], running, by=groups, amounts=amounts, judged=judged) as data:
+        if per is None:
+            goal = goal.in_groups([*data.layout.slicings], None)
+        else:
+            goal = goal.in_groups([], _one_column(data.layout.slicings))
+        _check_choosable(data, goal)
         if table is not None:
             write_table(data, table)
         if data.layout.task == "multilabel":
             return _for_each_label(data, goal, options)
+        if data.layout.task == "multiclass":
+            scale, data = Scale.of(data), with_top_answers(data)
+            data.once("scale", lambda: scale)
         return _for_one_label(data, goal, options)[0]
 
 
-def _check_choosable(data: Data) -> None:
-    if data.layout.models[0].score_range is None:
+def _one_column(slicings: Mapping[str, Slicing]) -> str:
+    if len(slicings) != 1 or not all(slicing.is_plain for slicing in slicings.values()):
+        raise InputError(
+            "per= (--per) takes one column, with a group for each of its values, so that new rows "
+            "can be placed. Put any bins, periods or crossed columns in a column of their own; for "
+            "a group for each number, write COLUMN:each."
+        )
+    return next(iter(slicings))
+
+
+def _check_choosable(data: Data, goal: Goal) -> None:
+    model = data.layout.models[0]
+    if model.score_range is None and not model.has_top_score:
         raise InputError(
             "Choosing a threshold needs scores, and these predictions are labels. "
             "Name a column of scores with score= (--score)."
         )
-    if data.layout.task == "multiclass":
+    if data.layout.task == "multiclass" and not goal.review:
         raise InputError(
-            "A threshold is for one class against the rest. Name it with positive= (--positive)."
+            "A threshold is for one class against the rest. Name it with positive= (--positive). "
+            "To answer only where the model is sure, use review= (--review)."
+        )
+    if data.layout.task == "multilabel" and (goal.review or goal.grouped_by):
+        raise InputError(
+            "by, per and review (--by, --per, --review) need one truth a row. Choose for one label "
+            "at a time, with its own truth and score."
         )
     if data.layout.task == "binary" and not (totals := data.ranking().totals).all():
         raise InputError(
@@ -102,24 +151,39 @@ def _check_choosable(data: Data) -> None:
         )
 
 
-def _for_one_label(data: Data, goal: Goal, options: Options) -> tuple[Cut, Tuned]:
-    tuner = Tuner(data, goal)
-    if (tuned := tuner.best()) is not None:
-        return _cut(data, goal, options, [tuned]), tuned
-    if (certifier := tuner.certifier) is None:
-        shortfall = Shortfall(attainable=fallbacks(goal.limits, tuner.can_meet))
+def _search(data: Data, goal: Goal) -> Found:
+    if goal.review:
+        return with_review(data, goal)
+    if goal.per is not None:
+        return PerGroup(data, goal).found()
+    if goal.by:
+        return one_for_every_group(data, goal)
+    if (found := (tuner := Tuner(data, goal)).best()) is None:
+        raise tuner.unmet()
+    return found
+
+
+def _for_one_label(data: Data, goal: Goal, options: Options) -> tuple[Cut, Found]:
+    try:
+        found = _search(data, goal)
+    except Unmet as unmet:
+        shortfall = Shortfall(**vars(unmet))
     else:
-        shortfall = Shortfall(fallbacks(goal.limits, certifier.can_certify))
-        if (guess := tuner.best(certified=False)) is not None:
-            cut = _cut(data, replace(goal, confidence=None), options, [guess])
-            shortfall = Shortfall(shortfall.certifiable, certifier.more_rows_needed(), cut)
-    return _without_rule(_cut(data, goal, options, [_NOTHING]), shortfall), _NOTHING
+        return _cut(data, goal, options, found), found
+    if goal.certifies:
+        with suppress(Unmet):
+            loose = replace(goal, confidence=None)
+            guess = _cut(data, loose, options, _search(data, loose))
+            shortfall = shortfall._replace(best_guess=guess)
+    nothing = _NOTHING if data.layout.task == "binary" else Found(Abstention(-math.inf))
+    return _without_rule(_cut(data, goal, options, nothing), shortfall), nothing
 
 
 def _for_each_label(data: Data, goal: Goal, options: Options) -> Cut:
     found = [_for_one_label(own, goal, options) for own in data.labels()]
     labels = dict(zip(data.layout.classes, (cut for cut, _ in found), strict=True))
-    cut = _cut(data, goal, options._replace(named=()), [tuned for _, tuned in found])
+    whole = for_all_labels([own for _, own in found], data.layout)
+    cut = _cut(data, goal, options._replace(named=()), whole)
     if not all(labels.values()):
         return replace(_without_rule(cut, Shortfall()), labels=labels)
     assert cut.report is not None
@@ -129,28 +193,34 @@ def _for_each_label(data: Data, goal: Goal, options: Options) -> Cut:
     return replace(cut, labels=labels, expected=expected)
 
 
-def _cut(data: Data, goal: Goal, options: Options, tuned: Sequence[Tuned]) -> Cut:
-    layout, decision = data.layout, decision_of(tuned, data.layout)
-    report = Report(findings_of(Job(data, decision, options._replace(judges_probabilities=False))))
-    own = tuned[0] if layout.task == "binary" else _NOTHING
-    assert isinstance(decision.rule, SavedRule)
+def _cut(data: Data, goal: Goal, options: Options, found: Found) -> Cut:
+    layout, decision = data.layout, Decision(found.rule, held_out=found.held_out)
+    job = Job(data, decision, options._replace(judges_probabilities=False))
+    card, sections = findings_of(job)
+    if goal.grouped_by and found is not _NOTHING:
+        sections = (*sections, SlicesSection.of(job, card))
+    report, counts, metrics = Report(Findings(card, sections)), card.counts, card.metrics
+    if (review := report.findings.get(ReviewSection)) is not None:
+        kept = (*job.options.named, *_UNDER_REVIEW)
+        counts, metrics = review.after(), {x: metrics[x] for x in kept if x in metrics}
     return Cut(
-        rule=decision.rule,
+        rule=found.rule,
         positive=report.positive,
         goal=goal,
         rows=layout.rows,
         dropped=layout.dropped,
         negatives_kept=layout.negatives_kept,
-        counts=report.counts,
-        metrics=report.metrics,
-        cost=sum(each.cost or 0.0 for each in tuned) if goal.objective == "cost" else None,
-        expected=dict(own.expected),
-        searched=own.searched,
+        counts=counts,
+        metrics=metrics,
+        cost=found.cost,
+        expected=dict(found.expected),
+        single=found.single,
+        searched=found.searched,
         certified=goal.certifies,
         report=report,
         columns=report.columns,
         logits=layout.models[0].logits,
-        scale=Scale.of(data),
+        scale=data.once("scale", lambda: Scale.of(data)),
     )
 
 

@@ -8,11 +8,19 @@ from typing import Any
 import numpy as np
 
 from cutline.analysis.data import Data
-from cutline.analysis.deciding import GivenRule, decide, positive_of, truth_column_of, tuned_for_f1
+from cutline.analysis.deciding import (
+    GivenRule,
+    decide,
+    groups_of,
+    positive_of,
+    truth_column_of,
+    tuned_for_f1,
+)
 from cutline.analysis.job import Job
 from cutline.analysis.judge import Judge
 from cutline.analysis.options import Options, metric_names
 from cutline.analysis.results.comparison import Comparison
+from cutline.analysis.results.cut import Cut
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.standings import standings
 from cutline.analysis.subjects import Running, open_data
@@ -68,12 +76,16 @@ def compare(
         Running(memory_limit, scheduler, progress),
         by=by,
         scan=options.scan or None,
+        of_cuts=[key for given in thresholds for key in groups_of(given)],
         positive=agreed_positive(map(positive_of, thresholds), "cuts"),
         known_truth=truth_column_of(thresholds[0]),
         judged=[] if max_drop is None else range(1, len(models)),
     ) as data:
         decisions = _decisions(data, thresholds)
-        options = options._replace(named=options.named or (_usual_metric(data, decisions),))
+        named = options.named or _under_review(thresholds) or [_usual_metric(data, decisions)]
+        # A model that left every doubtful row to a person would pass on all the other metrics.
+        named = [*named, *_under_review(thresholds)[:1]]
+        options = options._replace(named=tuple(dict.fromkeys(named)))
         tuned = [decision.origin == "best_f1" for decision in decisions]
         at_threshold = [name for name in options.named if lookup(name).needs == "answers"]
         if at_threshold and any(tuned) and (max_drop is not None or not all(tuned)):
@@ -95,6 +107,13 @@ def _decisions(data: Data, thresholds: Sequence[GivenRule]) -> list[Decision]:
         return decisions
     # One model tuned and another cut at 0.5 would differ for no fault of either.
     return [tuned_for_f1(data, x.model) if x.origin == "default" else x for x in decisions]
+
+
+def _under_review(thresholds: Sequence[GivenRule]) -> list[str]:
+    """If any cut sends rows to a person: their share, and the metrics that this is to protect."""
+    goals = [given.goal for given in thresholds if isinstance(given, Cut) and given.goal.review]
+    required = [wanted.metric for goal in goals for wanted in goal.requirements]
+    return ["reviewed", *(required or ["accuracy"])] if goals else []
 
 
 def _usual_metric(data: Data, decisions: Sequence[Decision]) -> str:

@@ -7,12 +7,13 @@ import numpy as np
 
 from cutline.analysis.data import Data
 from cutline.analysis.results.cut import Cut
+from cutline.analysis.rules.abstention import Abstention
 from cutline.analysis.rules.label_thresholds import LabelThresholds
 from cutline.analysis.rules.own_answer import OwnAnswer
-from cutline.analysis.rules.rule import Decision, Origin, SavedRule
+from cutline.analysis.rules.rule import Decision, SavedRule
 from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.tuning.tuner import Tuned, Tuner
+from cutline.analysis.tuning.tuner import Found, Tuner
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
 from cutline.sources.rows import Layout, Model
@@ -25,12 +26,13 @@ GivenRule: TypeAlias = float | Cut | Mapping[Any, float] | Sequence[float] | Non
 def decide(data: Data, given: GivenRule, model: int = 0) -> Decision:
     layout, own = data.layout, data.layout.models[model]
     if given is not None:
-        if own.score_range is None:
+        abstains = isinstance(given, Cut) and isinstance(given.rule, Abstention)
+        if own.score_range is None and not own.has_top_score:
             raise InputError(
                 "A threshold needs scores, and these predictions are labels. "
                 "Name a column of scores with score= (--score), or leave the threshold out."
             )
-        if layout.task == "multiclass":
+        if layout.task == "multiclass" and not abstains:
             raise InputError(
                 "A threshold is for one class against the rest. "
                 "Name that class with positive= (--positive), or leave the threshold out."
@@ -40,7 +42,7 @@ def decide(data: Data, given: GivenRule, model: int = 0) -> Decision:
         elif own.is_bfloat16 and isinstance(given, float):
             given = to_bfloat16(given)
         rule = _rule(given, layout).fitted_to(layout)
-        return Decision(rule, model, notes=_on_sampling(given, layout))
+        return Decision(rule, model, notes=(*_on_sampling(given, layout), *rule.notes(layout)))
     if own.has_labels or own.score_range is None:
         return Decision(OwnAnswer(), model, "labels")
     if layout.task == "multiclass":
@@ -57,20 +59,23 @@ def tuned_for_f1(data: Data, model: int) -> Decision:
         found = [Tuner(data, Goal("f1"), model).best()]
     else:
         found = [Tuner(own, Goal("f1")).best() for own in data.labels(model)]
-    return decision_of([*filter(None, found)], data.layout, model, "best_f1")
+    each = [*filter(None, found)]
+    whole = each[0] if data.layout.task == "binary" else for_all_labels(each, data.layout)
+    return Decision(whole.rule, model, "best_f1", whole.held_out)
 
 
-def decision_of(
-    tuned: Sequence[Tuned], layout: Layout, model: int = 0, origin: Origin = "given"
-) -> Decision:
-    """From the one search of a binary task, or from each label's."""
-    if layout.task == "binary":
-        return Decision(Threshold(tuned[0].threshold), model, origin, tuned[0].held_out)
-    rule = LabelThresholds(layout.classes, tuple(each.threshold for each in tuned))
-    held_out = [each.held_out for each in tuned]
-    return Decision(
-        rule, model, origin, None if None in held_out else Counts(*np.array(held_out).T)
-    )
+def for_all_labels(found: Sequence[Found], layout: Layout) -> Found:
+    """From each label's search."""
+    rule = LabelThresholds(layout.classes, tuple(each.threshold for each in found))
+    held_out, costs = [each.held_out for each in found], [each.cost for each in found]
+    cost = sum(filter(None, costs), 0.0) if any(cost is not None for cost in costs) else None
+    return Found(rule, cost, None if None in held_out else Counts(*np.array(held_out).T))
+
+
+def groups_of(given: GivenRule, *, to_recheck: bool = False) -> tuple[str, ...]:
+    """The slicings that a cut needs."""
+    is_needed = isinstance(given, Cut) and (to_recheck or given.goal.per is not None)
+    return given.goal.grouped_by if isinstance(given, Cut) and is_needed else ()
 
 
 def positive_of(given: GivenRule) -> Label | None:
@@ -106,10 +111,11 @@ def _check_scale(cut: Cut, model: Model, rows: int) -> None:
             "scores. Choose it again, or take the scores as they are.",
             logits=False,
         )
-    if cut.scale is None or model.score_range is None:
+    if cut.scale is None:
         return
     if model.logits is None or cut.scale.name == "probability":
-        cut.scale.check(*model.score_range, rows)
+        low, high = model.score_range or (0, 1)
+        cut.scale.check(low, high, rows)
 
 
 def _on_sampling(cut: GivenRule, layout: Layout) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cutline.analysis.deciding import GivenRule, decide, positive_of, truth_column_of
+from cutline.analysis.deciding import GivenRule, decide, groups_of, positive_of, truth_column_of
 from cutline.analysis.job import Job
 from cutline.analysis.options import Options, metric_names
 from cutline.analysis.requirements import parse_requirements
@@ -67,7 +67,11 @@ def evaluate(
             "strict (--strict) has no requirement to check. Add one with require= (--require), "
             "or leave it out."
         )
-    if strict and isinstance(threshold, Cut) and not threshold.labels:
+    if (
+        strict
+        and isinstance(threshold, Cut)
+        and not (threshold.labels or threshold.goal.grouped_by)
+    ):
         required = tuple(dict.fromkeys([*required, *limits]))
     if beta is None and any(limit.metric == "fbeta" for limit in limits):
         beta = promises[0].goal.beta
@@ -77,6 +81,7 @@ def evaluate(
         Running(memory_limit, scheduler, progress),
         by=by,
         scan=options.scan or None,
+        of_cuts=groups_of(threshold, to_recheck=True),
         amounts=promises[0].goal.cost_columns if promises else None,
         positive=positive_of(threshold),
         known_truth=truth_column_of(threshold),

@@ -12,6 +12,7 @@ from cutline.analysis.estimate import Estimate
 from cutline.analysis.families import FAMILIES
 from cutline.analysis.families.binary_counts import BinaryCounts
 from cutline.analysis.families.family import Family
+from cutline.analysis.families.reviews import CountsAfterReview
 from cutline.analysis.options import Options
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.scorecard import Scorecard
@@ -27,7 +28,7 @@ from cutline.uncertainty.paired import Paired
 class Promise(NamedTuple):
     """What a saved cut was chosen for, and what it did on the rows that it was chosen on."""
 
-    label: Label
+    label: Label | None
     goal: Goal
     rows: int
     counts: Counts
@@ -39,6 +40,11 @@ class Job:
     def __init__(
         self, data: Data, decision: Decision, options: Options, promises: Sequence[Promise] = ()
     ) -> None:
+        if decision.rule.has_review and "reviewed" not in options.named:
+            options = options._replace(named=(*options.named, "reviewed"))
+        self._kinds = FAMILIES | (
+            {"counts": CountsAfterReview} if "reviewed" in options.named else {}
+        )
         self.data, self.decision, self.options, self.promises = data, decision, options, promises
         self.metrics = options.metrics(data, decision.model)
         self._families: dict[tuple[FamilyName, str | None], Family] = {}
@@ -46,7 +52,7 @@ class Job:
     def family(self, name: FamilyName, by: str | None) -> Family:
         if (name, by) not in self._families:
             own = [each for each in self.metrics if each.family == name and not each.same_as]
-            self._families[name, by] = FAMILIES[name](self.data, self.decision, by, own)
+            self._families[name, by] = self._kinds[name](self.data, self.decision, by, own)
         return self._families[name, by]
 
     def families(self, by: str | None) -> dict[FamilyName, Family]:
@@ -74,7 +80,7 @@ class Job:
         if metric.name in (each.name for each in self.metrics):
             family = self.family(metric.family, by)
         else:
-            family = FAMILIES[metric.family](self.data, self.decision, by, [metric])
+            family = self._kinds[metric.family](self.data, self.decision, by, [metric])
         index = [each.name for each in family.metrics].index(metric.name)
         value = family.values[index]
         return value, *((value, value) if risk is None else family.bounds(index, risk))

@@ -1,7 +1,8 @@
 """The scores that a cut is applied to, from any container, as checked columns."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,35 +10,65 @@ from cutline.analysis.scale import Scale
 from cutline.errors import InputError
 from cutline.inputs.arrays import as_numbers
 from cutline.inputs.checks import by_position, reject
-from cutline.inputs.classes import find_label, listed
+from cutline.inputs.classes import find_label, listed, match_labels
 from cutline.inputs.lists import as_matrix, first_lists
-from cutline.inputs.logits import log_odds
+from cutline.inputs.logits import log_odds, log_odds_of_one
 from cutline.types import Array, Label
 
+_FEW = 200
+"""Up to so many logits, plain Python is quicker than NumPy."""
 
-def score_columns(scores: Any, classes: Sequence[Label], scale: Scale | None) -> list[Array]:
+
+def score_columns(scores: Any, classes: Sequence[Label], scale: Scale | None) -> Sequence[Array]:
     """One for each of the `classes`, or without any just one, each in its own precision."""
-    given = _by_class(scores, classes) if classes else [scores]
-    columns = [as_numbers([each] if np.isscalar(each) else each, "scores") for each in given]
-    if len(columns[0]):
-        ends = [_ends(column) for column in columns]
+    columns: Any = _as_matrix(scores, len(classes))
+    if columns is None:
+        given = _by_class(scores, classes) if classes else [scores]
+        columns = [as_numbers([each] if np.isscalar(each) else each, "scores") for each in given]
+        if len({*map(len, columns)}) > 1:
+            raise InputError("The columns of scores differ in length. Give each a score a row.")
+    if rows := len(columns[0]):
+        ends = [*map(_ends, columns)] if type(columns) is list else [_ends(columns)]
         if scale is not None:
-            scale.check(min(ends)[0], max(high for _, high in ends), len(columns[0]))
-    return columns
+            scale.check(min(ends)[0], max(high for _, high in ends), rows)
+    return cast("Sequence[Array]", columns)
 
 
-def through_softmax(scores: Any, classes: Sequence[Label]) -> dict[Label, Array]:
-    """Each class's log-odds, from its logits."""
-    logits = np.stack(score_columns(scores, classes, None))
-    is_graded = ((logits > 0) & (logits < 1)).any()
-    # The logits of a row or two could come near to a sum of 1 by chance.
-    slack = 1e-6 if logits.shape[1] < 3 else 0.02
-    if is_graded and logits.min() >= 0 and np.abs(logits.sum(axis=0) - 1).max() < slack:
+def through_softmax(
+    scores: Any, classes: tuple[Label, ...], wanted: tuple[Label, ...]
+) -> Sequence[Array]:
+    """The log-odds of the `wanted` classes, from the logits of all."""
+    logits = np.asarray(score_columns(scores, classes, None))
+    if logits.shape[1] == 1 and len(classes) <= _FEW:
+        row = logits[:, 0].tolist()
+        are_chances = 0 <= min(row) <= max(row) < 1 and abs(sum(row) - 1) < 1e-6
+        odds = np.array(log_odds_of_one(row))[:, None]
+    else:
+        # The logits of a row or two could come near to a sum of 1 by chance.
+        slack, odds = 1e-6 if logits.shape[1] < 3 else 0.02, log_odds(logits)
+        is_graded = ((logits > 0) & (logits < 1)).any()
+        are_chances = is_graded and logits.min() >= 0 and abs(logits.sum(axis=0) - 1).max() < slack
+    if are_chances:
         raise InputError(
             "The cut was chosen on logits, and these scores add up to 1, as probabilities do. "
             "Give the logits, or the logarithms of these."
         )
-    return dict(zip(classes, log_odds(logits), strict=True))
+    return cast("Sequence[Array]", odds.take(_places(wanted, classes), axis=0))
+
+
+@lru_cache(maxsize=64)
+def _places(wanted: tuple[Label, ...], classes: tuple[Label, ...]) -> Array:
+    place, matches = {x: at for at, x in enumerate(classes)}, match_labels(wanted, classes)
+    return np.array([place[matches[label]] for label in wanted])
+
+
+def _as_matrix(scores: Any, classes: int) -> Array | None:
+    """A plain matrix whole, with a class in each row, as a column at a time is slow for one row."""
+    is_lists = type(scores) is list and len(scores) == 1 and type(scores[0]) is list
+    if classes and is_lists and {*map(type, scores[0])} <= {float, int}:
+        scores = np.array(scores)
+    is_plain = type(scores) is np.ndarray and scores.dtype.kind in "fiu"
+    return scores.T if classes and is_plain and scores.shape[1:] == (classes,) else None
 
 
 def _by_class(scores: Any, classes: Sequence[Label]) -> list[Any]:
@@ -54,8 +85,10 @@ def _by_class(scores: Any, classes: Sequence[Label]) -> list[Any]:
 
 def _ends(column: Array) -> tuple[float, float]:
     # One row is what a service passes, and NumPy takes microseconds to reduce even that.
-    low, high = (column.item(),) * 2 if len(column) == 1 else (column.min(), column.max())
+    low, high = (column.item(),) * 2 if column.size == 1 else (column.min(), column.max())
     if low != low:
         remedy = "Fill it in or leave the row out."
-        reject(np.isnan(column), "scores has a missing value (NaN)", remedy)
+        reject(
+            np.isnan(np.atleast_2d(column)).any(axis=0), "scores has a missing value (NaN)", remedy
+        )
     return low, high

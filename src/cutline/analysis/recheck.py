@@ -2,22 +2,26 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
 
+from cutline.analysis.families.reviews import sent_to_review
 from cutline.analysis.job import Job, Promise
 from cutline.analysis.options import Options
+from cutline.analysis.rules.group_thresholds import GroupThresholds
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.rules.threshold import Threshold
-from cutline.analysis.tuning.goal import PER_ROW
+from cutline.analysis.subsets import MERGED, regrouped
+from cutline.analysis.tuning.goal import PER_ROW, Goal
 from cutline.analysis.verdicts import Check, checked
 from cutline.analysis.weighing import weighted
-from cutline.analysis.wording import amount
+from cutline.analysis.wording import amount, place_text, quoted
 from cutline.formulas.counts import flagged
 from cutline.inputs.classes import find_label
 from cutline.sources.rows import Rows
-from cutline.types import Array, Status
+from cutline.types import Array, Ints, Status
 from cutline.uncertainty.estimates import score_interval
 from cutline.uncertainty.influence import Terms
 from cutline.uncertainty.row_means import RowMeans
@@ -25,27 +29,60 @@ from cutline.uncertainty.row_means import RowMeans
 
 class Recheck(NamedTuple):
     checks: list[Check]
-    flagged_then: float
-    """The share of the rows that the cut flagged when it was chosen; with many labels, the mean."""
-    flagged_now: float
+    spent_on: str
+    """ "flagged" or "reviewed"."""
+    then: float
+    """That share of the rows when the cut was chosen; with many labels, the mean."""
+    now: float
+    in_groups: bool
 
 
 def recheck(job: Job) -> Recheck:
     goal = job.promises[0].goal
-    kinds = len(goal.limits) + isinstance(goal.budget, int) + (goal.objective == "cost")
+    grouped = [*_grouped(job, goal)]
+    places = sum(len(names) for _, names in grouped) or 1
+    kinds = len(goal.limits) + len(goal.require) * (places - 1)
+    kinds += isinstance(goal.budget, int) + (goal.objective == "cost")
     looks, checks, shares = max(kinds, 1) * len(job.promises), [], []
     for own, promise in _by_label(job):
-        now = float(own.bounds("flagged", None, None)[0][0])
+        now = float(own.bounds(goal.spent_on, None, None)[0][0])
         whose = "" if own is job else f" for {promise.label!r}"
-        found = _checks(own, promise, now, looks)
+        found = chain(_in_groups(grouped, goal, looks), _checks(own, promise, looks))
         checks += [check._replace(requirement=check.requirement + whose) for check in found]
-        shares.append((flagged(promise.counts), now))
-    return Recheck(checks, *np.mean(shares, axis=0).tolist())
+        then = promise.metrics["reviewed"].value if goal.review else flagged(promise.counts)
+        shares.append((then, now))
+    then, now = np.mean(shares, axis=0).tolist()
+    return Recheck(checks, goal.spent_on, then, now, bool(goal.grouped_by))
+
+
+def _grouped(job: Job, goal: Goal) -> Iterator[tuple[Job, list[str]]]:
+    """For each column, a job on the groups that were promised something, and where those are."""
+    rule, options = job.decision.rule, job.options._replace(required=(), judges_probabilities=False)
+    for by in goal.grouped_by if goal.require else ():
+        names = job.data.layout.grouping(by).names
+        codes: Ints = np.arange(len(names))
+        places = [place_text(by, name) for name in names]
+        if isinstance(rule, GroupThresholds):
+            codes, places = rule.places, [place_text(by, name) for name in rule.groups]
+            if rule.covers_pool or (job.options.strict and len(places) in codes):
+                places.append(f"for the pooled and new groups of {quoted(by)}")
+        data = regrouped(job.data, by, codes, [*map(str, range(len(places) + 1))])
+        yield Job(data, job.decision, options), places
+
+
+def _in_groups(grouped: list[tuple[Job, list[str]]], goal: Goal, looks: int) -> Iterator[Check]:
+    for (job, places), wanted in product(grouped, goal.requirements):
+        found = checked(job, wanted, MERGED, looks, binding=job.options.strict)
+        for group, place in enumerate(places):
+            yield found.at(group)._replace(requirement=f"{wanted} {place}")
 
 
 def _by_label(job: Job) -> Iterator[tuple[Job, Promise]]:
-    thresholds, promises = job.decision.rule.threshold, {each.label: each for each in job.promises}
-    if not isinstance(thresholds, dict):
+    thresholds, promises = (
+        job.decision.rule.threshold,
+        {x.label: x for x in job.promises if x.label is not None},
+    )
+    if job.data.layout.task != "multilabel" or not isinstance(thresholds, dict):
         yield job, job.promises[0]
         return
     options = Options(job.options.confidence, job.options.beta, strict=job.options.strict)
@@ -55,14 +92,15 @@ def _by_label(job: Job) -> Iterator[tuple[Job, Promise]]:
         yield Job(data, Decision(Threshold(threshold)), options), promises[key]
 
 
-def _checks(job: Job, promise: Promise, flagged_now: float, looks: int) -> Iterator[Check]:
+def _checks(job: Job, promise: Promise, looks: int) -> Iterator[Check]:
     goal, decision, total = promise.goal, job.decision, sum(promise.counts)
-    for limit in goal.limits:
+    for limit in goal.limits[len(goal.require) if goal.grouped_by else 0 :]:
         if limit not in job.options.required:
             yield checked(job, limit, None, looks, binding=job.options.strict).at(0)
     if isinstance(goal.budget, int):
-        text = f"at most {goal.budget:,} flagged in {amount(total)} rows"
-        yield _no_higher(job, text, decision.answers, min(goal.budget / total, 1), promise, looks)
+        text = f"at most {goal.budget:,} {goal.spent_on} in {amount(total)} rows"
+        spent = (sent_to_review(decision) if goal.review else decision).answers
+        yield _no_higher(job, text, spent, min(goal.budget / total, 1), promise, looks)
     if PER_ROW in (goal.cost_fp, goal.cost_fn):
         yield Check(
             "its cost, since only costs in a column can be rechecked",
@@ -78,11 +116,13 @@ def _checks(job: Job, promise: Promise, flagged_now: float, looks: int) -> Itera
 
         then = promise.cost / total
         yield _no_higher(job, f"cost per row <= {amount(then)}", costs, then, promise, looks)
-    yield from _still_flags(job, promise, flagged_now, looks)
+    if promise.label is not None:
+        yield from _still_flags(job, promise, looks)
 
 
-def _still_flags(job: Job, promise: Promise, flagged_now: float, looks: int) -> Iterator[Check]:
+def _still_flags(job: Job, promise: Promise, looks: int) -> Iterator[Check]:
     """A cut that now finds nothing is refuted where its old intervals leave no room for that."""
+    flagged_now = job.bounds("flagged", None, None)[0].item()
     if not promise.counts.tp or (flagged_now and job.bounds("recall", None, None)[0] != 0):
         return
     risk = job.options.risk and job.options.risk / looks

@@ -1,6 +1,5 @@
 """The scale of the scores that a cut was chosen on, and refusing scores on another."""
 
-import math
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -26,7 +25,7 @@ class Scale(NamedTuple):
     @classmethod
     def of(cls, data: Data) -> Self:
         model = data.layout.models[0]
-        low, high = model.score_range or (-math.inf, math.inf)
+        low, high = model.score_range or (0, 1)
         if model.logits is None and _could_be_probabilities(low, high):
             return cls("probability", 1.0)
         inside, scores = data.parts.map(_inside_and_all).total()

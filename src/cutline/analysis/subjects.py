@@ -35,6 +35,7 @@ def open_data(
     running: Running,
     *,
     by: object = None,
+    of_cuts: Sequence[str] = (),
     scan: object = None,
     amounts: Mapping[str, object] | None = None,
     positive: Label | None = None,
@@ -44,7 +45,13 @@ def open_data(
     """Several subjects must be `Predictions`. The options are those of `open_dataset`."""
     subject = subjects[0]
     if models := [each for each in subjects if isinstance(each, Predictions)]:
-        wanted: dict[str, Any] = {"by": by, "scan": scan, "amounts": amounts, "positive": positive}
+        wanted: dict[str, Any] = {
+            "by": by,
+            "of_cuts": of_cuts,
+            "scan": scan,
+            "amounts": amounts,
+            "positive": positive,
+        }
         with open_dataset(
             models, judged=judged, known_truth=known_truth, **wanted, **running._asdict()
         ) as dataset:
@@ -55,7 +62,7 @@ def open_data(
             f"Expected Predictions, a Curve or a Confusion, but got a {type(subject).__name__}. "
             "Wrap a file or a data frame as Predictions(source, truth=..., score=...)."
         )
-    if by is not None or scan or amounts:
+    if by is not None or of_cuts or scan or amounts:
         raise InputError("Slices and per-row costs need the rows. Pass Predictions, not a summary.")
     if not (subject.tally.score.size if isinstance(subject, Curve) else subject.table.weight.any()):
         raise InputError("There are no rows, or none with a weight above 0. Add at least one.")

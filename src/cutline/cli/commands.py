@@ -131,6 +131,17 @@ def evaluate(**options: Any) -> Job:
             "Flag at most this many of these rows (counted by weight), or a share such as 5%, "
             "which is certified for new rows.",
         ),
+        Option(
+            "--by COLUMN",
+            "One threshold whose requirements hold in every group of this. May be repeated.",
+            repeatable=True,
+        ),
+        Option("--per COLUMN", "A threshold for each group of this, with all holding at once."),
+        Option(
+            "--review",
+            "Send the doubtful rows to a person: the fewest that meet the requirements, or as "
+            "many as --budget. With many classes, require accuracy.",
+        ),
         *_SHARED,
         TABLE,
         Option("-o/--output FILE", "Save the cut as JSON.", OUTPUT),
@@ -144,6 +155,8 @@ def choose(**options: Any) -> Job:
       cutline choose preds.csv --metric mcc --table thresholds.csv
       cutline choose preds.csv --require 'precision>=0.9' -o cut.json
       cutline choose preds.csv --cost-fp 5 --cost-fn amount --budget 2%
+      cutline choose preds.csv --require 'recall>=0.9' --per country
+      cutline choose preds.csv --require 'precision>=0.9,recall>=0.95' --review
     """
     return _job("choose", options)
 

@@ -41,6 +41,7 @@ def choose(
     model, showing = ModelOptions(files, take(options, SOURCE)), Showing(**take(options, SHOWING))
     showing.check(model.inputs(), table=options.get("table"), cut=output)
     options |= {cost: number_or_text(options[cost]) for cost in {"cost_fp", "cost_fn"} & {*options}}
+    options |= {"by": one_or_many(options["by"])} if "by" in options else {}
     cut = cutline.choose(model.predictions(), progress=True, **options)
     if output is not None and cut:
         cut.save(output)

@@ -17,6 +17,7 @@ FamilyName = Literal[
     "partial area",
     "means",
     "calibration",
+    "reviews",
 ]
 """How a metric is worked out from rows: see `analysis.families`."""
 
@@ -95,6 +96,8 @@ METRICS = (
            ONE_CLASS, range=(-1, 1)),
     Metric("flagged", "Flagged", "counts", counts.flagged, "rows that are flagged",
            higher_is_better=False),
+    Metric("reviewed", "Reviewed", "reviews", counts.flagged, "rows that go to a person",
+           higher_is_better=False, tasks=_ONE_CLASS_A_ROW),
     Metric("lift", "Lift", "counts", counts.lift, "precision over prevalence",
            "no row is flagged, or none is positive", range=(0, math.inf)),
     Metric("kappa", "Cohen's kappa", "counts", counts.kappa, "accuracy beyond chance",

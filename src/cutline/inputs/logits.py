@@ -1,5 +1,7 @@
 """Logits as scores that can be ranked and cut."""
 
+import math
+
 import numpy as np
 
 from cutline.kernels.blocks import blocks
@@ -31,6 +33,17 @@ def _log_odds(logits: Array) -> Floats:
     second = np.where(tops > 1, 0, np.where(is_top, -np.inf, below).max(axis=0))
     rest = np.exp(np.where(is_top, -np.inf, below - second)).sum(axis=0) + (tops - 1)
     return np.asarray(np.where(is_top, -second - np.log(rest), of_others))
+
+
+def log_odds_of_one(logits: list[float]) -> list[float]:
+    """The same for one row, to within rounding."""
+    *others, top = sorted(logits)
+    if top > _HUGE or others[0] < -_HUGE:
+        return log_odds_of_one([min(max(logit, -_HUGE), _HUGE) for logit in logits])
+    second = others[-1]
+    rest = sum([math.exp(logit - second) for logit in others])
+    total, of_top = 1 + rest * math.exp(second - top), top - second - math.log(rest)
+    return [of_top if x == top else x - top - math.log(total - math.exp(x - top)) for x in logits]
 
 
 def chance_from(odds: Array) -> Floats:

@@ -54,7 +54,8 @@ class Codebook:
             models=tuple(models),
             rows=census.rows,
             dropped=census.dropped,
-            slicings=binning.slicings,
+            slicings={x: own for x, own in binning.slicings.items() if x not in plan.of_cuts},
+            of_cuts={key: binning.slicings[key] for key in plan.of_cuts},
             scanned=binning.scanned,
             skipped=binning.skipped,
             negatives_kept=kept,
@@ -101,7 +102,7 @@ class Codebook:
             weight=weight,
             unit=self._units.of(columns[UNIT]).astype(np.int32) if UNIT in columns else None,
             groups={
-                key: self.layout.slicings[key].codes([columns[field] for field in fields])
+                key: self.layout.grouping(key).codes([columns[field] for field in fields])
                 for key, fields in self._sliced.items()
             },
             scanned={

@@ -30,6 +30,7 @@ def open_dataset(
     models: Sequence[Predictions],
     *,
     by: Any = None,
+    of_cuts: Sequence[str] = (),
     scan: Any = None,
     amounts: Mapping[str, Any] | None = None,
     positive: Label | None = None,
@@ -48,6 +49,7 @@ def open_dataset(
     Args:
         models: They must describe the same rows.
         by: What to slice by: a column's name, several names, an array, or a mapping of them.
+        of_cuts: The slicings that saved cuts go by. Any that `by` lacks go to `Layout.of_cuts`.
         scan: Columns to open for a search of slices, or True for all that fill no role.
         amounts: Further numbers for each row, such as costs: column names or arrays.
         positive: The positive class of a saved cut. The models may not name another.
@@ -62,7 +64,9 @@ def open_dataset(
     """
     limit = limit_in_bytes(memory_limit)
     with Workspace(limit, progress=progress, remote=scheduler is not None) as space:
-        plan, tables = make_plan(models, by, scan, amounts or {}, positive, judged, space)
+        plan, tables = make_plan(
+            models, (by, of_cuts), scan, amounts or {}, positive, judged, space
+        )
         space.source = plan.source or space.source
         excerpts = Excerpts(tables, show) if identify else None
         specs = [spec for table in tables for spec in table.specs.values()]

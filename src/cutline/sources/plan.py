@@ -15,7 +15,12 @@ from cutline.sources.predictions import ROW_ROLES, Predictions, is_path, select_
 from cutline.sources.roles import ROLES, column_spec, is_name, possible_columns
 from cutline.sources.rows import Model
 from cutline.sources.shapes import with_class_axis
-from cutline.sources.slice_terms import select_scanned, select_slicings, tables_with
+from cutline.sources.slice_terms import (
+    select_for_cuts,
+    select_scanned,
+    select_slicings,
+    tables_with,
+)
 from cutline.sources.storage.workspace import Workspace
 from cutline.sources.tables.base import InputTable
 from cutline.sources.tables.frames import FrameTable
@@ -48,6 +53,8 @@ class Plan(NamedTuple):
     """Whether a saved cut vouches for the positive class, which the rows then need not have."""
     slicings: dict[str, tuple[Field, ...]]
     """The columns of each, of which there are several if they are crossed."""
+    of_cuts: list[str]
+    """Those of them that only a saved cut needs."""
     list_columns: list[str]
     """Those that were to be scanned, but hold lists."""
     classes: tuple[Label, ...] | None
@@ -61,7 +68,7 @@ class Plan(NamedTuple):
 
 def make_plan(
     models: Sequence[Predictions],
-    by: Any,
+    by: tuple[Any, Sequence[str]],
     scan: Any,
     amounts: Mapping[str, Any],
     of_cut: Label | None,
@@ -74,7 +81,9 @@ def make_plan(
     space.remote |= any(is_dask(model.source) for model in models)
     own, tables = _open_tables(models, positive, space)
     flatten = _agreed("flatten option", [model.flatten for model in models])
-    slicings = select_slicings(by, tables, ColumnSpec(flatten=flatten))
+    slicings = select_slicings(by[0], tables, ColumnSpec(flatten=flatten))
+    unasked = [key for key in dict.fromkeys(by[1]) if key not in slicings]
+    slicings |= select_for_cuts(unasked, tables, ColumnSpec(flatten=flatten))
     for name, value in amounts.items():
         options = ColumnSpec(drop_missing=any(m.drop_missing for m in models), flatten=flatten)
         for table in tables_with(value, tables):
@@ -114,6 +123,7 @@ def make_plan(
         positive,
         of_cut is not None,
         slicings,
+        unasked,
         list_columns,
         _agreed("classes", [model._options.classes for model in models]),
         *_agreed("sampling", [(m.prevalence, m.negatives_kept) for m in models], (None, None)),

@@ -58,17 +58,22 @@ class Rows:
 
     def only_known(self) -> "Rows":
         """Of one label's rows, those that give it. `known` still says which they were."""
-        if (known := self.known) is None:
-            return self
+        return self if self.known is None else replace(self.take(self.known), known=self.known)
+
+    def take(self, chosen: Array) -> "Rows":
+        """Some of the rows of a binary task."""
 
         def kept(cells: Any) -> Any:
             if isinstance(cells, dict):
-                return {name: column[known] for name, column in cells.items()}
-            return None if cells is None else cells[known]
+                return {name: column[chosen] for name, column in cells.items()}
+            return None if cells is None else cells[chosen]
 
         found = {name: kept(cells) for name, cells in vars(self).items() if name != "outputs"}
         outputs = tuple(Output(*map(kept, output)) for output in self.outputs)
-        return replace(Rows(**found, outputs=outputs), known=known)
+        return Rows(**found, outputs=outputs)
+
+    def size(self) -> int:
+        return self.truth.shape[-1] if self.count is None else int(self.count.sum())
 
 
 class Model(NamedTuple):
@@ -102,6 +107,8 @@ class Layout:
     """Rows left out by `drop_missing`."""
     slicings: dict[str, Slicing] = field(default_factory=dict)
     """Under each name in `by`. Every slice has a row."""
+    of_cuts: dict[str, Slicing] = field(default_factory=dict)
+    """Further ones that a saved cut goes by. They are in `Rows.groups`, but in no report."""
     scanned: dict[str, Scale] = field(default_factory=dict)
     """The columns that were opened to be scanned."""
     skipped: dict[str, str] = field(default_factory=dict)
@@ -123,6 +130,9 @@ class Layout:
     @property
     def slices(self) -> dict[str, list[str]]:
         return {key: slicing.names for key, slicing in self.slicings.items()}
+
+    def grouping(self, key: str) -> Slicing:
+        return (self.slicings | self.of_cuts)[key]
 
     @property
     def answers(self) -> tuple[Label, ...]:

@@ -5,6 +5,7 @@ from math import comb
 from typing import Any, NamedTuple
 
 from cutline.errors import InputError, option
+from cutline.inputs.classes import listed
 from cutline.sources.batch import ColumnSpec, Field
 from cutline.sources.roles import column_spec, is_name, several_columns
 from cutline.sources.slicings import PERIODS
@@ -37,6 +38,20 @@ def select_slicings(
                 _select(table, field, term, options)
         found[str(key)] = fields
     return found
+
+
+def select_for_cuts(
+    keys: Sequence[str], tables: Sequence[InputTable], options: ColumnSpec
+) -> dict[str, tuple[Field, ...]]:
+    try:
+        if keys and not tables[0].name:
+            raise InputError("these rows have no named columns.")
+        return select_slicings({key: key for key in keys}, tables, options)
+    except InputError as error:
+        raise InputError(
+            f"The cut goes by {listed(keys)}, but: {error} If it has another name or is an array, "
+            f"give by={{{keys[0]!r}: ...}}."
+        ) from None
 
 
 def select_scanned(scan: Any, tables: Sequence[InputTable], options: ColumnSpec) -> list[str]:

@@ -36,6 +36,20 @@ class Region(NamedTuple):
     inside: Bools
     """Whether a threshold at each score, and down to the next, is in it."""
 
+    @classmethod
+    def everywhere(cls) -> "Region":
+        return cls(True, np.empty(0), np.empty(0, np.bool))
+
+    def __bool__(self) -> bool:
+        return self.at_top or bool(self.inside.any())
+
+    def __and__(self, other: "Region") -> "Region":
+        # An empty array's type must not widen the scores.
+        known = [region.scores for region in (self, other) if len(region.scores)] or [self.scores]
+        scores = np.unique(np.concatenate(known))[::-1]
+        starts = block_starts(inside := self.holds(scores) & other.holds(scores))
+        return Region(self.at_top and other.at_top, scores[starts], inside[starts])
+
     def holds(self, falling: Array) -> Bools:
         higher = len(falling) - falling[::-1].searchsorted(self.scores, side="right")
         lengths = np.diff(higher, prepend=0, append=len(falling))
@@ -130,13 +144,18 @@ def threshold_of(ranking: Ranking, point: Optimum) -> float:
     """The shortest decimal that flags the rows that `point` flags."""
     if point.score is None:
         return shortest_between(ranking.top, None)
+    return shortest_between(*gap_below(ranking, point))
+
+
+def gap_below(ranking: Ranking, point: Optimum) -> tuple[Any, Any]:
+    """The highest score that `point` leaves, if it leaves any, and the lowest that it flags."""
 
     def next_below(piece: Piece) -> Any:
         score = piece.tally.score
         return score[(score < point.score).argmax()] if score[-1] < point.score else None
 
     below = next((score for score in ranking.fold(next_below) if score is not None), None)
-    return shortest_between(below, point.score)
+    return below, point.score
 
 
 def precision_envelope(ranking: Ranking, recalls: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from numbers import Integral, Real
@@ -19,6 +20,14 @@ def flags(score: Array, threshold: float) -> Bools:
     """`score >= threshold`, in the scores' own precision, just as NumPy would compare them."""
     with np.errstate(over="ignore"):
         return score >= threshold
+
+
+def flags_each(score: Array, thresholds: Sequence[float], place: Array | None = None) -> Bools:
+    """As `flags`, with the threshold at each score's `place`, by default along the last axis."""
+    with np.errstate(over="ignore"):
+        is_huge = score.dtype.kind != "f" and max(map(abs, thresholds)) > 2**53
+        each = np.array(thresholds, object if is_huge else np.result_type(score, 1.0))
+    return np.asarray(score >= (each if place is None else each.take(place)))
 
 
 def checked_threshold(threshold: object) -> float:

@@ -9,7 +9,7 @@ from cutline.kernels.counting import count_table
 from cutline.summaries.parts import Columns, Parts
 from cutline.summaries.search import ROUNDING, Objective, Region, as_good_as_best
 from cutline.summaries.tally import Tally
-from cutline.types import Array, Floats
+from cutline.types import Array, Floats, Ints
 
 FOLDS = 10
 _MOST_REPEATS = 10
@@ -56,20 +56,27 @@ def held_out_counts(
     folds: Floats, stops: Array, objective: Objective, regions: Sequence[Region]
 ) -> Counts:
     """The counts over all folds, each flagged at the threshold that the other nine chose."""
-    # Position 0 flags nothing, and position i flags down to stop i - 1.
-    held = np.concatenate([np.zeros((*folds.shape[:-1], 1)), folds.cumsum(axis=-1)], axis=-1)
+    held = running_folds(folds)
     train = held.sum(axis=2, keepdims=True) - held
     # Rounding must not leave a cell below zero.
     values = np.fmax(objective(Counts.from_running(*np.minimum(train, train[..., -1:]))), -np.inf)
     for region in regions:
         values[..., ~np.append(region.at_top, region.holds(stops))] = -np.inf
-    first = as_good_as_best(values).argmax(axis=-1, keepdims=True)
+    return counts_held_out(held, as_good_as_best(values).argmax(axis=-1, keepdims=True))
 
+
+def running_folds(folds: Floats) -> Floats:
+    """Position 0 flags nothing, and position i flags down to stop i - 1."""
+    return np.concatenate([np.zeros((*folds.shape[:-1], 1)), folds.cumsum(axis=-1)], axis=-1)
+
+
+def counts_held_out(held: Floats, first: Ints) -> Counts:
+    """Of running folds, each at its position in `first`, which has the shape (repeat, fold, 1)."""
     # Held-out scores may fall in the gap below the best one. A real threshold sits mid-gap.
-    flagged = train.sum(axis=0)
+    flagged = (held.sum(axis=2, keepdims=True) - held).sum(axis=0)
     in_gap = np.isclose(flagged, np.take_along_axis(flagged, first, -1), rtol=ROUNDING, atol=0)
     chosen = first + (in_gap.sum(axis=-1, keepdims=True) - np.arange(FOLDS)[:, None] % 2) // 2
-    chosen = np.minimum(chosen, len(stops))
+    chosen = np.minimum(chosen, held.shape[-1] - 1)
     tp, fp = np.take_along_axis(held, chosen[None], -1).sum(axis=(2, 3)).mean(axis=1)
     positives, negatives = held[..., -1].sum(axis=2).mean(axis=1)
     return Counts(tp, fp, max(positives - tp, 0), max(negatives - fp, 0))

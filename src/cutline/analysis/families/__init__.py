@@ -9,6 +9,7 @@ from cutline.analysis.families.family import Family
 from cutline.analysis.families.means_of_rows import MeansOfRows
 from cutline.analysis.families.miscalibration import Miscalibration
 from cutline.analysis.families.partial_area import PartialAreas
+from cutline.analysis.families.reviews import Reviews
 from cutline.formulas.registry import FamilyName
 
 FAMILIES: dict[FamilyName, type[Family]] = {
@@ -20,4 +21,5 @@ FAMILIES: dict[FamilyName, type[Family]] = {
     "partial area": PartialAreas,
     "means": MeansOfRows,
     "calibration": Miscalibration,
+    "reviews": Reviews,
 }

@@ -10,6 +10,7 @@ from cutline.analysis.families.family import Family
 from cutline.analysis.weighing import score_of
 from cutline.formulas.counts import Share
 from cutline.sources.rows import Rows
+from cutline.summaries.parts import Parts
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.binary_tables import FN, TP, BinaryTables, Outcomes, influence, outcome_of
 from cutline.uncertainty.estimates import Estimates
@@ -19,10 +20,19 @@ from cutline.uncertainty.influence import Terms
 class BinaryCounts(Family):
     def fit(self) -> None:
         self._binary = self.data.layout.task == "binary"
-        self._outcomes = partial(_outcomes, binary=self._binary)
-        outcomes = self.data.answers([self.decision], self.by).map(self._outcomes)
+        self._outcomes = partial(self.outcomes, binary=self._binary)
+        outcomes = self.rows_by_outcome()
         self.tables = BinaryTables(outcomes, self.metrics, self.data.sampling_at(self.decision))
         self.values = self.tables.values
+
+    @staticmethod
+    def outcomes(part: Answers, decision: int = 0, *, binary: bool) -> Outcomes:
+        if binary:
+            return Outcomes(part.rows, outcome_of(part.truth, part.answers[decision]))
+        return Outcomes(part.rows, np.where(part.right(decision), TP, FN))
+
+    def rows_by_outcome(self) -> Parts[Outcomes]:
+        return self.data.answers([self.decision], self.by).map(self._outcomes)
 
     @property
     def sizes(self) -> Floats:
@@ -77,13 +87,8 @@ class BinaryCounts(Family):
 
         def reached(rows: Rows) -> Array:
             floor = floors[0 if by is None else rows.groups[by]]
-            return np.where(score_of(rows, decision.model) >= floor, weight(rows), 0)
+            is_reached = (score_of(rows, decision.model) >= floor) | decision.answers(rows)
+            return np.where(is_reached, weight(rows), 0)
 
         floors = data.largest(unflagged_negatives, by)
         return data.largest(reached, by)
-
-
-def _outcomes(part: Answers, decision: int = 0, *, binary: bool) -> Outcomes:
-    if binary:
-        return Outcomes(part.rows, outcome_of(part.truth, part.answers[decision]))
-    return Outcomes(part.rows, np.where(part.right(decision), TP, FN))

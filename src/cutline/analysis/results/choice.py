@@ -1,6 +1,5 @@
 """What `choose` found: the data of a `Cut`, which its text and its file are made from."""
 
-import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 from cutline.analysis.estimate import Estimate, defined, to_dicts
 from cutline.analysis.results.report import Report
 from cutline.analysis.rules.rule import SavedRule, ThresholdValue
+from cutline.analysis.rules.threshold import as_stored
 from cutline.analysis.scale import Scale
 from cutline.analysis.tuning.goal import Goal
 from cutline.formulas.counts import Counts
@@ -26,10 +26,20 @@ class Shortfall(NamedTuple):
     """The cut that meets the goal on these rows alone. It is not certified."""
     attainable: tuple[str, ...] = ()
     """Where no guarantee was asked for, weaker values of `require` that these rows meet."""
+    groups: tuple[tuple[str, str], ...] = ()
+    """The column and value of each group that falls short. The advice is for the first."""
+    are_pooled: bool = False
+    """Whether they fall short together, and the advice is for them all."""
+    obstacle: str = ""
+    """What is in the way, where it is not the rows' evidence for one requirement."""
 
     def to_dict(self) -> dict[str, Any]:
         guess = None if self.best_guess is None else self.best_guess.as_saved()
-        found = {"certifiable": list(self.certifiable), "more_rows": self.more_rows}
+        found: dict[str, Any] = {"certifiable": list(self.certifiable), "more_rows": self.more_rows}
+        if self.groups:
+            found["groups"] = [{"column": column, "slice": name} for column, name in self.groups]
+        if self.obstacle:
+            found["obstacle"] = self.obstacle
         return found | {"best_guess": guess, "attainable": list(self.attainable)}
 
 
@@ -48,6 +58,8 @@ class Choice:
     cost: float | None = None
     expected: Mapping[str, float] = field(default_factory=dict, compare=False)
     """Cross-fitted values: what the tuned metric or cost should come to on new rows."""
+    single: tuple[float, float] | None = field(default=None, compare=False)
+    """With `per`, the one threshold that keeps the same promises, and what is expected of it."""
     certified: bool = False
     """Whether the requirements, and a budget that is a share, hold on new rows."""
     thinned: bool = False
@@ -67,14 +79,14 @@ class Choice:
 
     @property
     def threshold(self) -> ThresholdValue:
-        """A number, one for each label in a multilabel task, or None if none qualifies."""
+        """A number; one for each label or group, or to "review" and to "flag" from; or None."""
         return None if self.rule is None else self.rule.threshold
 
     def as_saved(self) -> dict[str, Any]:
         found: dict[str, Any] = {"threshold": None} if self.rule is None else self.rule.to_dict()
         found |= {
             "positive": self.positive,
-            "goal": dataclasses.asdict(self.goal) | {"require": list(self.goal.require)},
+            "goal": self.goal.to_dict(),
             "certified": self.certified,
             "thinned": self.thinned,
             "rows": self.rows,
@@ -85,6 +97,11 @@ class Choice:
             "cost": self.cost,
             "expected": {name: defined(value) for name, value in self.expected.items()},
         }
+        if self.single is not None:
+            found["single"] = {
+                "threshold": as_stored(self.single[0]),
+                "expected": defined(self.single[1]),
+            }
         if self.columns or self.report is not None:
             found["columns"] = dict(self.columns)
         if self.logits is not None:

@@ -12,16 +12,18 @@ from cutline.analysis.job import Promise
 from cutline.analysis.new_scores import score_columns, through_softmax
 from cutline.analysis.results.choice import Choice
 from cutline.analysis.results.cut_file import read_cut, write_cut
+from cutline.analysis.results.cut_groups import group_charts
 from cutline.analysis.results.cut_text import cut_document
 from cutline.analysis.results.result import Result
 from cutline.analysis.results.tidy import Measured
 from cutline.analysis.rules.rule import SavedRule
 from cutline.analysis.sections.section import Findings
+from cutline.analysis.sections.slices import SlicesSection
 from cutline.analysis.sections.slider import with_cost
 from cutline.analysis.sections.sweep import CurveSection, overlaid, sweep_of
 from cutline.analysis.wording import amount
 from cutline.errors import InputError
-from cutline.render.charts import Chart, CostChart, Point
+from cutline.render.charts import Chart, CostChart, LineChart, Point
 from cutline.render.document import Document
 from cutline.render.output import check_output
 from cutline.render.page import Slider
@@ -57,16 +59,28 @@ class Cut(Choice, Result):
     def __getitem__(self, metric: str) -> Estimate:
         return named_in(self.metrics, metric, "evaluate(..., threshold=cut, {})")
 
-    def apply(self, scores: Any) -> Bools:
-        """Which rows are flagged.
+    def apply(self, scores: Any, per: Any = None) -> Array:
+        """Which rows are flagged or, with many classes, each row's top class.
 
+        A cut with a threshold for each group needs `per`: each row's group, or one for them all.
         A multilabel cut takes a data frame or mapping with a column named for each label, or a
         matrix in the order of `labels`, and returns a matrix in that order. A cut that was chosen
         on a logit for each class takes those likewise, in the order of `logits`. Scores that are
         on another scale than the cut's are refused.
         """
-        flagged = self.usable_rule().apply(self._columns(scores))
-        return flagged[0] if np.isscalar(scores) else flagged
+        rule, columns = self.usable_rule(), self._columns(scores)
+        answers = rule.apply(columns) if per is None else rule.apply_per(columns, per)
+        return answers[0] if np.isscalar(scores) else answers
+
+    def review(self, scores: Any) -> Bools:
+        """Which rows go to a person, from the same scores as for `apply`."""
+        reviewed = self.usable_rule().review(self._columns(scores))
+        return reviewed[0] if np.isscalar(scores) else reviewed
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """Those that `apply` takes a score for, in the order of a matrix's columns."""
+        return self.logits or self.usable_rule().classes
 
     def usable_rule(self) -> SavedRule:
         if self.rule is None:
@@ -78,7 +92,7 @@ class Cut(Choice, Result):
 
     def promises(self) -> list[Promise]:
         """What `evaluate` rechecks: its own, or each label's."""
-        if self.counts is None or self.positive is None:
+        if self.counts is None:
             return [promise for own in self.labels.values() for promise in own.promises()]
         cost = None if self.cost is None else max(self.cost, self.expected.get("cost", 0))
         return [Promise(self.positive, self.goal, self.rows, self.counts, cost, self.metrics)]
@@ -86,16 +100,17 @@ class Cut(Choice, Result):
     def document(self) -> Document:
         return cut_document(self)
 
-    def _columns(self, scores: Any) -> list[Array]:
+    def _columns(self, scores: Any) -> Sequence[Array]:
         """New scores as the rule takes them, if they are on the cut's scale."""
         classes = self.usable_rule().classes
         if not self.logits:
             return score_columns(scores, classes, self.scale)
         own = classes if self.positive is None else [self.positive]
-        return score_columns(through_softmax(scores, self.logits), own, None)
+        return through_softmax(scores, self.logits, tuple(own))
 
     def _tree(self) -> dict[str, Any]:
-        return self.as_saved()
+        slices = self.report and self.report.findings.get(SlicesSection)
+        return self.as_saved() | (slices.to_dict() if slices else {})
 
     def _measured(self) -> Iterator[Measured]:
         yield Measured(self.metrics)
@@ -114,10 +129,15 @@ class Cut(Choice, Result):
             return overlaid(sweeps) | (
                 {"classes": self.report._charts()["classes"]} if self else {}
             )
-        if not isinstance(threshold := self.threshold, int | float):
-            return self._curve().charts(with_cut=False)
         found = self.report._charts()
-        found = {"thresholds": found["thresholds"]} | found
+        own = {kind: found[kind] for kind in {"review"} & {*found}} | group_charts(self, found)
+        if self.positive is None:
+            chart = own["review"]
+            assert isinstance(chart, LineChart)
+            return own if self else {"review": chart._replace(guides=[])}
+        if not isinstance(threshold := self.threshold, int | float):
+            return own | self._curve().charts(with_cut=False)
+        found = own | {"thresholds": found["thresholds"]} | found | own
         if self.cost is None or self.searched is None:
             return found
         sweep = sweep_of(self.searched)
@@ -128,7 +148,8 @@ class Cut(Choice, Result):
         return () if self.report is None else self.report._findings()
 
     def _sliders(self, commands: Iterator[str]) -> list[Slider]:
-        sliders = self.report._sliders(commands) if self and self.report is not None else []
+        is_one = self.positive is not None and isinstance(self.threshold, int | float)
+        sliders = self.report._sliders(commands) if is_one and self.report is not None else []
         if self.cost is None or (searched := self.searched) is None:
             return sliders
         sweep = sweep_of(searched)

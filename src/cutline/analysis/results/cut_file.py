@@ -9,8 +9,11 @@ from cutline.analysis.estimate import Estimate
 from cutline.analysis.options import Options
 from cutline.analysis.results.choice import Choice
 from cutline.analysis.rules import SAVED_RULES
+from cutline.analysis.rules.abstention import Abstention
+from cutline.analysis.rules.group_thresholds import GroupThresholds
+from cutline.analysis.rules.threshold import from_stored
 from cutline.analysis.scale import Scale, ScaleName
-from cutline.analysis.tuning.goal import Goal
+from cutline.analysis.tuning.goal import IMPLIED, Goal
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
 from cutline.formulas.names import lookup
@@ -58,20 +61,27 @@ def read_cut(kind: type[C], path: FilePath) -> C:
 
 def _cut(kind: type[C], stored: dict[str, Any]) -> C:
     labels = {each["positive"]: _cut(kind, each) for each in stored.get("labels", [])}
-    if not labels:
-        _typed(stored["positive"], bool, int, str)
+    rule = next(filter(None, (rule.from_dict(stored) for rule in SAVED_RULES)))
+    goal, is_binary = _goal(stored["goal"]), not (labels or isinstance(rule, Abstention))
+    _typed(stored["positive"], *(bool, int, str) if is_binary else (type(None),))
+    if (goal.review, goal.per is not None) != (rule.has_review, isinstance(rule, GroupThresholds)):
+        raise ValueError("its rule does not fit its goal")
+    if goal.per is not None and [*stored["expected"]] != [goal.measure]:
+        raise ValueError("it lacks what is expected of it")
     counts = None if labels else Counts(*(_number(stored["counts"][x]) for x in Counts._fields))
     if _typed(stored["rows"], int) < 1 or not (counts is None or min(counts) >= 0 < sum(counts)):
         raise ValueError("its counts are impossible")
-    if not labels and not {"recall", "specificity"} <= stored["metrics"].keys():
+    needed = ["recall", "specificity"] * is_binary + ["reviewed", "accuracy"] * goal.review
+    if not {*needed} <= stored["metrics"].keys():
         raise ValueError("it lacks some metrics")
     logits = _typed(stored.get("logits"), list, type(None))
-    if logits and find_label(stored["positive"], logits) is None:
-        raise ValueError("its positive class has no logit")
+    if logits and any(find_label(x, logits) is None for x in rule.classes or [stored["positive"]]):
+        raise ValueError("one of its classes has no logit")
+    single = stored.get("single")
     return kind(
-        rule=next(filter(None, (rule.from_dict(stored) for rule in SAVED_RULES))),
+        rule=rule,
         positive=stored["positive"],
-        goal=_goal(stored["goal"]),
+        goal=goal,
         rows=stored["rows"],
         dropped=_typed(stored["dropped"], int),
         negatives_kept=_typed(stored["negatives_kept"], float, int, type(None)),
@@ -79,6 +89,7 @@ def _cut(kind: type[C], stored: dict[str, Any]) -> C:
         metrics={lookup(name).name: _estimate(each) for name, each in stored["metrics"].items()},
         cost=_typed(stored["cost"], float, int, type(None)),
         expected={name: _number(value) for name, value in stored["expected"].items()},
+        single=single and (from_stored(single["threshold"]), _number(single["expected"])),
         certified=_typed(stored["certified"], bool),
         thinned=_typed(stored["thinned"], bool),
         labels=labels,
@@ -96,16 +107,19 @@ def _scale(scale: Scale) -> Scale:
 
 def _goal(stored: dict[str, Any]) -> Goal:
     """It must be one that `choose` would have accepted."""
+    stored = dict[str, Any](review=False, by=[], per=None) | stored
     goal = Goal(**{field.name: stored[field.name] for field in dataclasses.fields(Goal)})
-    require = tuple(_typed(text, str) for text in _typed(goal.require, list))
+    require, by = (tuple(_typed(x, str) for x in _typed(y, list)) for y in (goal.require, goal.by))
     fp, fn = (_typed(cost, int, float, str, type(None)) for cost in (goal.cost_fp, goal.cost_fn))
-    implied = _typed(goal.objective, str) in ("cost", "most_recall", "fewest_false_alarms")
+    implied = _typed(goal.objective, str) in IMPLIED
     budget = "100%" if _typed(goal.budget, int, float, type(None)) == 1.0 else goal.budget
     Options.of(goal.confidence, goal.beta)
-    again = Goal.of(None if implied else goal.objective, goal.beta, require, (fp, fn), budget, None)
+    metric = None if implied else goal.objective
+    again = Goal.of(metric, goal.beta, require, (fp, fn), budget, None, goal.review)
+    again.in_groups(by, _typed(goal.per, str, type(None)))
     if (again.objective == "cost") != (goal.objective == "cost"):
         raise ValueError("its objective does not fit its costs")
-    return dataclasses.replace(goal, require=require)
+    return dataclasses.replace(goal, require=require, by=by)
 
 
 def _estimate(stored: dict[str, Any]) -> Estimate:

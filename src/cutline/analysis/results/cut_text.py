@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cutline.analysis import wording
-from cutline.analysis.results.choice import Choice
+from cutline.analysis.results.choice import Choice, Shortfall
+from cutline.analysis.results.cut_groups import group_blocks, group_notes, whose_promise
 from cutline.analysis.results.report import Report
+from cutline.analysis.sections.review import ReviewSection
 from cutline.analysis.sections.two_classes import MatrixSection
 from cutline.analysis.tuning.goal import PER_ROW
 from cutline.analysis.wording import SHOWN, amount, counted, finding, joined, level, percent, table
 from cutline.formulas.counts import Counts, flagged
 from cutline.formulas.names import in_a_sentence, lookup
-from cutline.render.document import Block, Document
+from cutline.render.document import Block, Document, Tone
 from cutline.render.text import number
 from cutline.summaries.thresholds import threshold_text
 
@@ -22,6 +24,8 @@ _AIMS = {
     "break_even": "precision closest to recall",
     "most_recall": "the most recall",
     "fewest_false_alarms": "the fewest false alarms",
+    "fewest_reviews": "the fewest reviews",
+    "fewest_errors": "the fewest errors",
 }
 _THINNED = (
     "Its guarantee rests on a random draw of the rows, which may not hold if their weights came "
@@ -39,14 +43,31 @@ def cut_document(cut: Choice) -> Document:
 
 
 def _chosen(cut: Choice, report: Report) -> Document:
-    title, notes = wording.describe_rows(report.card), report.notes
+    title = wording.describe_rows(report.card)
+    notes = wording.input_notes(report.card.layout) if cut.goal.review and not cut else report.notes
     if cut.labels:
         return _per_label(cut, title, notes)
     if cut.rule is None:
         return Document(title, _refusal(cut), [*_shortfall(cut)], notes, "bad")
-    headline = f"Cut {cut.rule.describe()} for {_aim(cut)}. It {finding(report.card)}."
-    blocks = [*_assurances(cut), *MatrixSection(report.card).blocks()[:2]]
-    return Document(title, headline, blocks, notes, "good" if cut.certified else "plain")
+    headline = f"Cut {cut.rule.describe()} for {_aim(cut)}. It {_finding(report)}."
+    blocks: list[Block] = [*_assurances(cut), *group_blocks(cut)]
+    if (review := report.findings.get(ReviewSection)) is None:
+        blocks += MatrixSection(report.card).blocks()[:2]
+    else:
+        own = {name: report.card.estimates[name] for name in cut.metrics}
+        blocks += [*review.blocks(), wording.metric_table(replace(report.card, estimates=own))]
+    tone: Tone = "good" if cut.certified else "plain"
+    return Document(title, headline, blocks, [*notes, *group_notes(cut)], tone)
+
+
+def _finding(report: Report) -> str:
+    card = report.card
+    if not card.decision.rule.has_review:
+        return finding(card)
+    sent = f"sends {percent(card.metrics['reviewed'].value)} of the rows to review"
+    if card.layout.task == "binary" and "accuracy" not in card.options.named:
+        return f"{sent}, {finding(card)}"
+    return f"{sent}, and is right on {percent(card.metrics['accuracy'].value)} of the rest"
 
 
 def _threshold(cut: Choice) -> str:
@@ -67,9 +88,11 @@ def _aim(cut: Choice) -> str:
 
 def _limits(cut: Choice) -> str:
     limits, budget = list(cut.goal.require), cut.goal.budget
+    if limits and cut.goal.grouped_by:
+        limits[-1] += " in each group"
     if budget is not None:
         most = counted(budget, "row") if isinstance(budget, int) else f"{level(budget)} of rows"
-        limits.append(f"at most {most} flagged{_by_weight(cut)}")
+        limits.append(f"at most {most} {cut.goal.spent_on}{_by_weight(cut)}")
     return joined(limits)
 
 
@@ -84,8 +107,12 @@ def _assurances(cut: Choice) -> Iterator[str]:
     goal = cut.goal
     if cut.certified:
         which = "any one label's threshold" if cut.labels else "this threshold"
-        # A file does not say whether a budget beside requirements was certified too.
-        limits = goal.require if cut.report is None and goal.require else map(str, goal.limits)
+        which = "this rule" if goal.review or goal.per is not None else which
+        # A file of version 1 does not say whether a budget beside requirements was certified too.
+        is_unknown = cut.scale is None and goal.require
+        limits = list(goal.require if is_unknown else map(str, goal.limits))
+        if goal.require:
+            limits[len(goal.require) - 1] += whose_promise(cut)
         yield (
             f"Certified: with {level(goal.confidence)} confidence, {which} gives "
             f"{joined(limits)} on new rows from the same population."
@@ -101,7 +128,7 @@ def _assurances(cut: Choice) -> Iterator[str]:
         )
     if cut.cost is not None:
         yield from _costs(cut, cut.cost)
-    elif cut.report is not None:
+    elif cut.report is not None and goal.per is None:
         for name, value in cut.expected.items():
             yield (
                 f"{cut.report.card.metric(name).title} is {number(cut.metrics[name].value)} "
@@ -113,13 +140,16 @@ def _assurances(cut: Choice) -> Iterator[str]:
 def _costs(cut: Choice, total: float) -> Iterator[str]:
     each = list(cut.labels.values()) or [cut]
     said = f"The labels' thresholds have a total cost of {amount(total)}"
-    if not cut.labels and cut.counts is not None:
+    if cut.goal.review:
+        said = f"The errors that it makes on these rows cost {amount(total)}"
+    elif not cut.labels and cut.counts is not None:
         share = f"{percent(flagged(cut.counts))} of the rows{_by_weight(cut)}"
         said = f"It flags {share}, at a total cost of {amount(total)}"
     if math.isfinite(idle := sum(map(_cost_of_flagging_nothing, each))):
         said += f", against {amount(idle)} for flagging nothing"
     expected = amount(sum(own.expected.get("cost", 0) for own in each))
-    yield f"{said}. Expect about {expected} on as many new rows (cross-fitted)."
+    is_plain = not cut.goal.review and cut.goal.per is None
+    yield f"{said}." + f" Expect about {expected} on as many new rows (cross-fitted)." * is_plain
     yield (
         f"Costs assumed: {_price(cut.goal.cost_fp)} for a false positive, and "
         f"{_price(cut.goal.cost_fn)} for a false negative."
@@ -130,7 +160,7 @@ def _cost_of_flagging_nothing(cut: Choice) -> float:
     """NaN for a saved cut with per-row costs, whose file does not have their sum."""
     if cut.searched is not None:
         positives = cut.searched.tally.positives.sum()
-    elif cut.counts is not None and not (cut.goal.per_row_costs and cut.report is None):
+    elif cut.counts is not None and not (cut.goal.per_row_costs and cut.counts.tp + cut.counts.fn):
         positives = cut.counts.tp + cut.counts.fn
     else:
         return math.nan
@@ -157,6 +187,7 @@ def _refusal(cut: Choice, whose: str = "") -> str:
 def _fallbacks(cut: Choice, goals: Sequence[str], can: str) -> Iterator[str]:
     budget = cut.goal.budget
     within = f", with at most {counted(budget, 'row')} flagged" if isinstance(budget, int) else ""
+    within = "" if cut.goal.review or cut.goal.grouped_by else within
     alone = []
     for weakened, *kept in (goal.split(" and ") for goal in goals):
         if kept:
@@ -169,12 +200,27 @@ def _fallbacks(cut: Choice, goals: Sequence[str], can: str) -> Iterator[str]:
 
 
 def _shortfall(cut: Choice) -> Iterator[str]:
-    if cut.shortfall is None:
+    if (lack := cut.shortfall) is None:
         return
-    certifiable, more_rows, guess, attainable = cut.shortfall
-    if not cut.goal.certifies:
-        yield from _fallbacks(cut, attainable, "give")
-        return
+    if lack.groups:
+        places = [wording.place_text(*place) for place in lack.groups]
+        whom = "them together" if lack.are_pooled else "the first" if places[1:] else "that group"
+        yield f"The rows fall short {joined(places)}. What follows is for {whom}."
+    if lack.obstacle:
+        yield lack.obstacle
+    elif cut.goal.certifies:
+        yield from _to_certify(cut, lack)
+    else:
+        yield from _fallbacks(cut, lack.attainable, "give")
+    if (guess := lack.best_guess) is not None and guess.rule and guess.report is not None:
+        yield (
+            f"Uncertified best guess: {guess.rule.describe().removeprefix('at ')}, which on these "
+            f"rows {_finding(guess.report)}. To take it, use confidence=None (--no-guarantee)."
+        )
+
+
+def _to_certify(cut: Choice, lack: Shortfall) -> Iterator[str]:
+    certifiable, more_rows, guess, *_ = lack
     yield from _fallbacks(cut, certifiable, "certify")
     if not certifiable:
         yield "These rows cannot certify a lower target either."
@@ -186,11 +232,6 @@ def _shortfall(cut: Choice) -> Iterator[str]:
         yield "No threshold meets it even on these rows, so more rows like them would not help."
     else:
         yield "They meet it too narrowly for any likely number of further rows to help."
-    if guess is not None and guess.report is not None:
-        yield (
-            f"Uncertified best guess: {_threshold(guess)}, which on these rows "
-            f"{finding(guess.report.card)}. To take it, use confidence=None (--no-guarantee)."
-        )
 
 
 def _per_label(cut: Choice, title: str, notes: list[str]) -> Document:
@@ -235,7 +276,12 @@ def _saved(cut: Choice) -> Document:
     notes = [_THINNED] if any(own.thinned for own in (cut, *cut.labels.values())) else []
     if cut.labels:
         return _per_label(cut, title, notes)
-    headline = f"Flag {cut.positive!r} from a score of {_threshold(cut)} up, for {_aim(cut)}."
+    if cut.rule is not None and (cut.goal.review or cut.goal.per is not None):
+        whom = "" if cut.positive is None else f" for the class {cut.positive!r}"
+        headline = f"Cut{whom} {cut.rule.describe()}, for {_aim(cut)}."
+    else:
+        headline = f"Flag {cut.positive!r} from a score of {_threshold(cut)} up, for {_aim(cut)}."
     rows = [[lookup(x, None, cut.goal.beta).title, str(each)] for x, each in cut.metrics.items()]
-    blocks: list[Block] = [*_assurances(cut), table("", ["Metric", "Value"], rows, "ll")]
-    return Document(title, headline, blocks, notes)
+    blocks: list[Block] = [*_assurances(cut), *group_blocks(cut)]
+    blocks.append(table("", ["Metric", "Value"], rows, "ll"))
+    return Document(title, headline, blocks, [*notes, *group_notes(cut)])

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from cutline.analysis.rules.rule import SavedRule
-from cutline.analysis.rules.threshold import Threshold
+from cutline.analysis.rules.threshold import as_stored, from_stored
 from cutline.analysis.weighing import score_of
 from cutline.errors import InputError
 from cutline.inputs.classes import find_label, listed
 from cutline.sources.rows import Layout, Rows
-from cutline.summaries.thresholds import flags
+from cutline.summaries.thresholds import flags, flags_each
 from cutline.types import Array, Bools, Label
 
 
@@ -25,7 +25,7 @@ class LabelThresholds(SavedRule):
     def from_dict(cls, stored: Mapping[str, Any]) -> Self | None:
         if not (each := stored.get("labels")):
             return None
-        values = tuple(Threshold.from_dict(own).value for own in each)
+        values = tuple(from_stored(own["threshold"]) for own in each)
         rule = cls(tuple(own["positive"] for own in each), values)
         if [*rule.to_dict()["threshold"].values()] != [*stored["threshold"].values()]:
             raise ValueError("its thresholds disagree with those under 'labels'")
@@ -39,6 +39,8 @@ class LabelThresholds(SavedRule):
         return np.array([*map(flags, score_of(rows, model), self.values)])
 
     def apply(self, columns: Sequence[Array]) -> Bools:
+        if isinstance(columns, np.ndarray):
+            return flags_each(columns.T, self.values)
         return np.column_stack([*map(flags, columns, self.values)])
 
     @property
@@ -61,5 +63,5 @@ class LabelThresholds(SavedRule):
         return "label by label"
 
     def to_dict(self) -> dict[str, Any]:
-        each = (Threshold(value).to_dict()["threshold"] for value in self.values)
+        each = map(as_stored, self.values)
         return {"threshold": dict(zip(map(str, self.labels), each, strict=True))}

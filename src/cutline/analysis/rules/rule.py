@@ -2,8 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
+import numpy as np
+
+from cutline.errors import InputError
 from cutline.formulas.counts import Counts
 from cutline.sources.rows import Layout, Rows
 from cutline.types import Array, Bools, Label
@@ -15,9 +18,15 @@ Origin: TypeAlias = Literal["given", "default", "best_f1", "labels", "top_score"
 class DecisionRule(ABC):
     """A rule is a frozen dataclass, so that equal rules share their counts."""
 
+    has_review: ClassVar[bool] = False
+
     @abstractmethod
     def answers(self, rows: Rows, model: int) -> Array:
-        """In the same form as `rows.truth`."""
+        """In the same form as `rows.truth`. A row that goes to a person gets its true class."""
+
+    def reviews(self, rows: Rows, model: int) -> Bools:
+        """Which rows go to a person."""
+        return np.zeros(rows.truth.shape[-1], np.bool)
 
     @property
     def threshold(self) -> ThresholdValue:
@@ -42,8 +51,16 @@ class SavedRule(DecisionRule):
         """None if the keys are those of another rule. Damage raises a TypeError or ValueError."""
 
     @abstractmethod
-    def apply(self, columns: Sequence[Array]) -> Bools:
+    def apply(self, columns: Sequence[Array]) -> Array:
         """The answers for new scores: a checked column for each of `classes`, or else one."""
+
+    def apply_per(self, columns: Sequence[Array], groups: Any) -> Bools:
+        """The same, for rows in those groups."""
+        raise InputError("This cut is the same for every group. Leave out per=.")
+
+    def review(self, columns: Sequence[Array]) -> Bools:
+        """Which of them go to a person."""
+        return np.zeros(len(columns[0]), np.bool)
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -53,6 +70,10 @@ class SavedRule(DecisionRule):
     def fitted_to(self, layout: Layout) -> Self:
         """The rule for these rows' classes, or an `InputError` if it cannot serve them."""
         return self
+
+    def notes(self, layout: Layout) -> list[str]:
+        """What to say of rows that it was fitted to."""
+        return []
 
 
 class Decision(NamedTuple):

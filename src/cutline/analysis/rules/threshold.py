@@ -21,11 +21,9 @@ class Threshold(SavedRule):
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        value = stored["threshold"]
-        value = float(value) if value in _INFINITIES.values() else value
-        if type(value) not in (int, float) or value != value:
-            raise ValueError("it has no threshold")
-        return cls(value)
+        if "rule" in stored:
+            raise ValueError("its kind of rule is unknown")
+        return cls(from_stored(stored["threshold"]))
 
     @property
     def threshold(self) -> float:
@@ -41,4 +39,15 @@ class Threshold(SavedRule):
         return f"at {threshold_text(self.value)}"
 
     def to_dict(self) -> dict[str, Any]:
-        return {"threshold": _INFINITIES.get(self.value, self.value)}
+        return {"threshold": as_stored(self.value)}
+
+
+def as_stored(threshold: float) -> float | str:
+    return _INFINITIES.get(threshold, threshold)
+
+
+def from_stored(stored: Any) -> float:
+    value: float = float(stored) if stored in _INFINITIES.values() else stored
+    if type(value) not in (int, float) or value != value:
+        raise ValueError("it has no threshold")
+    return value

@@ -4,6 +4,7 @@ from cutline.analysis.job import Job
 from cutline.analysis.sections.by_class import ClassesSection
 from cutline.analysis.sections.calibration import CalibrationSection
 from cutline.analysis.sections.origin import OriginSection
+from cutline.analysis.sections.review import ReviewSection
 from cutline.analysis.sections.section import Findings, Section
 from cutline.analysis.sections.sweep import CurveSection
 from cutline.analysis.sections.two_classes import MatrixSection
@@ -11,6 +12,7 @@ from cutline.analysis.sections.verdict import VerdictSection
 
 SECTIONS: tuple[type[Section], ...] = (
     VerdictSection,
+    ReviewSection,
     OriginSection,
     CurveSection,
     MatrixSection,

@@ -17,6 +17,7 @@ from cutline.analysis.wording import SHOWN, joined, level, percent, place_text, 
 from cutline.render.document import Block, Table
 from cutline.render.text import number
 
+_VERBS = {"flagged": ("flagged", "flags"), "reviewed": ("held back", "holds back")}
 _OUTCOMES = {"pass": "met", "fail": "not met", "inconclusive": "not shown"}
 
 
@@ -69,7 +70,7 @@ class VerdictSection(Section):
             found["failed"] = [each.to_dict() for each in self.failed]
             found["undecided"] = [each.to_dict() for each in self.undecided]
         if self.recheck is not None:
-            found["flagged"] = {"then": self.recheck.flagged_then, "now": self.recheck.flagged_now}
+            found[self.recheck.spent_on] = {"then": self.recheck.then, "now": self.recheck.now}
         return found
 
     def headline(self) -> str:
@@ -99,11 +100,17 @@ class VerdictSection(Section):
         found: list[Block] = [self._table()] if self.checks else []
         if self.recheck is not None:
             per = " for the average label" if self.card.layout.task == "multilabel" else ""
+            did, does = _VERBS[self.recheck.spent_on]
             found.append(
-                f"The cut flagged {percent(self.recheck.flagged_then)} of the rows it was chosen "
-                f"on{per}, and flags {percent(self.recheck.flagged_now)} of these."
+                f"The cut {did} {percent(self.recheck.then)} of the rows it was chosen "
+                f"on{per}, and {does} {percent(self.recheck.now)} of these."
             )
-        if self._promised and self.card.layout.slices:
+        if (
+            self.recheck
+            and self._promised
+            and self.card.layout.slices
+            and not self.recheck.in_groups
+        ):
             found.append("The cut's promises are for all the rows together, not for each slice.")
         return found
 

@@ -37,7 +37,10 @@ class Certifier:
         self._count_budget: list[Region] = []
         if isinstance(goal.budget, int):
             self._count_budget = [region_where(self._ranking, goal.within_budget)]
-        self.regions = self._regions(self._limits)
+
+    def regions_among(self, looks: int) -> list[Region]:
+        """One for each limit, with the risk shared by so many searches like this one."""
+        return [self._region(x, self._risk / len(self._limits) / looks, 1.0) for x in self._limits]
 
     def can_certify(self, limits: Sequence[Requirement]) -> bool:
         """Whether these rows would certify other limits in place of the goal's."""

@@ -1,16 +1,20 @@
 """The search for one binary threshold."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from cutline.analysis.data import Data
 from cutline.analysis.requirements import Requirement
+from cutline.analysis.rules.rule import SavedRule
+from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.tuning.certifier import Certifier
+from cutline.analysis.tuning.fallbacks import fallbacks
 from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.weighing import score_of
-from cutline.errors import InputError
 from cutline.formulas.counts import Counts
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Rows
@@ -23,8 +27,8 @@ from cutline.types import Floats
 from cutline.uncertainty.crossfit import folds_of_rows, folds_of_units, held_out_counts
 
 
-class Tuned(NamedTuple):
-    threshold: float
+class Found(NamedTuple):
+    rule: SavedRule
     cost: float | None = None
     held_out: Counts | None = None
     """The counts that cross-fitting expects, where a metric or fixed costs were tuned."""
@@ -32,74 +36,103 @@ class Tuned(NamedTuple):
     """What it expects of the objective."""
     searched: Outline | None = None
     """The curve that was searched, with any per-row costs multiplied in."""
+    single: tuple[float, float] | None = None
+    """The one threshold that would keep the same promises, and what is expected of it."""
+
+    @property
+    def threshold(self) -> float:
+        assert isinstance(self.rule, Threshold)
+        return self.rule.value
+
+
+@dataclass
+class Unmet(Exception):
+    """No rule meets the goal. The fields are those of `Shortfall`."""
+
+    certifiable: tuple[str, ...] = ()
+    more_rows: int | None = None
+    attainable: tuple[str, ...] = ()
+    groups: tuple[tuple[str, str], ...] = ()
+    are_pooled: bool = False
+    obstacle: str = ""
 
 
 class Tuner:
     def __init__(self, data: Data, goal: Goal, model: int = 0) -> None:
         self._data, self._goal, self._model = data, goal, model
-        self._ranking = data.ranking(model)
-        total = self._ranking.totals.sum()
-        if isinstance(goal.budget, int) and total <= goal.budget < data.layout.rows:
-            raise InputError(
-                f"A budget of {goal.budget:,} rows counts them by weight, and all the weights come "
-                f"to only {total:.4g}. Give the budget as a share, such as 5%."
-            )
-        self._searched = self._cost_ranking() if goal.per_row_costs else self._ranking
-        self.certifier = Certifier(data, goal) if goal.certifies else None
+        self.ranking = data.ranking(model)
+        self.most = goal.most(self.ranking.totals.sum(), data.layout.rows)
+        """The budget, as a weight."""
 
-    def best(self, *, certified: bool = True) -> Tuned | None:
+    @cached_property
+    def searched(self) -> Ranking:
+        """The curve with any per-row costs multiplied in."""
+        return self._cost_ranking() if self._goal.per_row_costs else self.ranking
+
+    @cached_property
+    def _certifier(self) -> Certifier | None:
+        return Certifier(self._data, self._goal) if self._goal.certifies else None
+
+    def region(self, looks: int = 1) -> Region:
+        """Where the requirements hold, with the risk shared by so many searches."""
+        if self._certifier is None:
+            regions = [*map(self._observed, self._goal.requirements)]
+        else:
+            regions = self._certifier.regions_among(looks)
+        return reduce(Region.__and__, regions, Region.everywhere())
+
+    def unmet(self) -> Unmet:
+        """The nearest goals that can be had."""
+        limits, certifier = self._goal.limits, self._certifier
+        if certifier is None:
+            return Unmet(attainable=fallbacks(limits, self._can_meet))
+        more_rows = certifier.more_rows_needed() if self._can_meet(limits) else None
+        return Unmet(fallbacks(limits, certifier.can_certify), more_rows)
+
+    def best(self, *within: Region) -> Found | None:
         """None where no threshold qualifies."""
-        goal, (positives, negatives) = self._goal, self._ranking.totals[:, 0]
+        goal, (positives, negatives) = self._goal, self.ranking.totals[:, 0]
         if not positives and not goal.require:
             # A label that no row has: nothing says that any score is high enough.
-            return Tuned(np.inf, held_out=Counts(tn=negatives))
-        certifier = self.certifier if certified else None
+            return Found(Threshold(np.inf), held_out=Counts(tn=negatives))
         # What is certified for new rows holds on these too.
-        regions = [*certifier.regions] if certifier else [*map(self._observed, goal.requirements)]
+        regions = [self.region(), *within]
         if goal.budget is not None:
-            regions.append(region_where(self._ranking, goal.within_budget))
-        if (point := self._optimum(regions, certifier is not None)) is None:
+            regions.append(region_where(self.ranking, goal.within_budget))
+        if (point := self._optimum(regions)) is None:
             return None
-        threshold = threshold_of(self._ranking, point)
-        if goal.metric is None and goal.objective != "cost":
-            return Tuned(threshold)
+        threshold = threshold_of(self.ranking, point)
+        if not goal.is_tuned:
+            return Found(Threshold(threshold))
         cost = float(goal.cost(point.counts)) if goal.objective == "cost" else None
         own_curve = goal.per_row_costs
-        thin = outline(self._searched) if own_curve else self._data.outline(self._model, threshold)
+        thin = outline(self.searched) if own_curve else self._data.outline(self._model, threshold)
         stops = thin.tally.score
-        held_out = held_out_counts(self._folds(thin), stops, goal.to_maximise(), regions)
-        value = goal.cost(held_out) if goal.metric is None else goal.metric.formula(held_out)
-        expected = ((goal.objective, float(value)),)
-        return Tuned(threshold, cost, None if own_curve else held_out, expected, thin)
+        held_out = held_out_counts(self.folds(thin), stops, goal.to_maximise(), regions)
+        expected = ((goal.objective, float(goal.measured(held_out))),)
+        return Found(Threshold(threshold), cost, None if own_curve else held_out, expected, thin)
 
-    def can_meet(self, limits: Sequence[Requirement]) -> bool:
+    def _can_meet(self, limits: Sequence[Requirement]) -> bool:
         """Whether a threshold meets other limits on these rows, in place of the goal's."""
         regions = [*map(self._observed, limits)]
         if isinstance(self._goal.budget, int):
-            regions.append(region_where(self._ranking, self._goal.within_budget))
-        return best_point(self._ranking, lambda counts: counts.tp, regions) is not None
+            regions.append(region_where(self.ranking, self._goal.within_budget))
+        return best_point(self.ranking, lambda counts: counts.tp, regions) is not None
 
     def _observed(self, requirement: Requirement) -> Region:
         formula = lookup(requirement.metric, "binary", self._goal.beta).formula
-        return region_where(self._ranking, lambda counts: requirement.met_by(formula(counts)))
+        return region_where(self.ranking, lambda counts: requirement.met_by(formula(counts)))
 
-    def _optimum(self, regions: Sequence[Region], certified: bool) -> Optimum | None:
+    def _optimum(self, regions: Sequence[Region]) -> Optimum | None:
         goal = self._goal
         if goal.objective == "knee":
-            return knee(self._searched)
-        # Of thresholds that tie on one kind of error, take the one that is better on the other.
-        # But go as far as a guarantee or a budget lets: on new rows the last step gains too.
-        to_the_limit = certified or not goal.require
-        low = {"most_recall": to_the_limit, "fewest_false_alarms": not to_the_limit}.get(
-            goal.objective,
-            goal.objective in ("precision", "lift", "specificity", "fpr") or goal.cost_fn == 0,
-        )
-        nothing = goal.objective != "break_even" and not goal.require
+            return knee(self.searched)
+        nothing, low = goal.objective != "break_even" and not goal.require, goal.ties_go_low
         return best_point(
-            self._searched, goal.to_maximise(), regions, may_flag_nothing=nothing, ties_go_low=low
+            self.searched, goal.to_maximise(), regions, may_flag_nothing=nothing, ties_go_low=low
         )
 
-    def _folds(self, thin: Outline) -> Floats:
+    def folds(self, thin: Outline) -> Floats:
         goal, model, units = self._goal, self._model, self._data.layout.units
         if units is None:
             return folds_of_rows(thin.tally)

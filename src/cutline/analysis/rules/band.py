@@ -1,0 +1,60 @@
+"""Flag the high scores, pass the low ones, and send those between to a person."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from cutline.analysis.rules.rule import SavedRule
+from cutline.analysis.rules.threshold import as_stored, from_stored
+from cutline.analysis.weighing import score_of
+from cutline.errors import InputError
+from cutline.sources.rows import Layout, Rows
+from cutline.summaries.thresholds import flags, threshold_text
+from cutline.types import Array, Bools, Label
+
+
+@dataclass(frozen=True)
+class ReviewBand(SavedRule):
+    lower: float
+    upper: float
+
+    has_review = True
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self | None:
+        if stored.get("rule") != "band":
+            return None
+        rule = cls(*(from_stored(stored["threshold"][key]) for key in ("review", "flag")))
+        if rule.lower > rule.upper:
+            raise ValueError("it reviews from a higher score than it flags")
+        return rule
+
+    @property
+    def threshold(self) -> dict[Label, float]:
+        return {"review": self.lower, "flag": self.upper}
+
+    def answers(self, rows: Rows, model: int) -> Bools:
+        score = score_of(rows, model)
+        return np.asarray(flags(score, self.upper) | (rows.truth & flags(score, self.lower)))
+
+    def reviews(self, rows: Rows, model: int) -> Bools:
+        return self.review([score_of(rows, model)])
+
+    def apply(self, columns: Sequence[Array]) -> Bools:
+        return flags(columns[0], self.upper)
+
+    def review(self, columns: Sequence[Array]) -> Bools:
+        return flags(columns[0], self.lower) ^ flags(columns[0], self.upper)
+
+    def fitted_to(self, layout: Layout) -> Self:
+        if layout.task != "binary":
+            raise InputError("This cut is for two classes. Give one truth and one score a row.")
+        return self
+
+    def describe(self) -> str:
+        return f"at {threshold_text(self.upper)} (review from {threshold_text(self.lower)})"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"rule": "band", "threshold": {x: as_stored(y) for x, y in self.threshold.items()}}

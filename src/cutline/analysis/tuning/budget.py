@@ -1,0 +1,39 @@
+"""Keeping a rule of several thresholds within a budget, on new rows too."""
+
+from collections.abc import Callable
+
+from cutline.analysis.data import Data
+from cutline.analysis.job import Job
+from cutline.analysis.options import Options
+from cutline.analysis.rules.rule import Decision, SavedRule
+from cutline.analysis.tuning.goal import Goal
+from cutline.analysis.tuning.tuner import Found
+from cutline.analysis.weighing import weighted
+
+
+def within_budget(
+    data: Data, goal: Goal, search: Callable[[float], Found | None], thresholds: int
+) -> tuple[Found | None, float]:
+    """What `search` finds when it may spend the most that is safe, and that amount.
+
+    The amount is lowered until the bound on the share that the rule spends clears the budget. That
+    bound allows for one threshold lying in a gap between scores. Each further one adds a row.
+    """
+    total, squares = data.parts.map(lambda rows: weighted(rows, None, 1).amounts()[:, 0]).total()
+    most = goal.most(total, data.layout.rows)
+    if goal.confidence is None or goal.limits == goal.requirements:
+        return search(most), most
+    limit, risk = goal.limits[-1], (1 - goal.confidence) / len(goal.limits)
+    while (found := search(most)) is not None:
+        value, _, high = measured(data, found.rule, limit.metric, risk)
+        excess = high + (thresholds - 1) * squares / float(total) ** 2 - limit.target
+        if excess <= 0 or not value:
+            return (found if excess <= 0 else None), most
+        most = max(min(value - excess, value * (1 - 1e-9)), 0) * total
+    return None, most
+
+
+def measured(data: Data, rule: SavedRule, metric: str, risk: float | None = None) -> list[float]:
+    """The metric's value under a rule, and its bounds."""
+    job = Job(data, Decision(rule), Options(None, judges_probabilities=False))
+    return [each.item() for each in job.bounds(metric, None, risk)]
