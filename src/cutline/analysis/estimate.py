@@ -54,17 +54,22 @@ class Estimate(float):
         return f"{number(self.value)}{interval}"
 
     def to_dict(self) -> dict[str, Any]:
-        value, low, high, error = self.value, self.low, self.high, self.standard_error
-        # `defined` is written out, since this runs for every metric of every slice.
-        found: dict[str, Any] = {
-            "value": value if isfinite(value) else None,
-            "low": low if isfinite(low) else None,
-            "high": high if isfinite(high) else None,
-            "standard_error": error if isfinite(error) else None,
-        }
-        if self.reason:
-            found["reason"] = self.reason
-        return found
+        return estimate_dict(self.value, self.low, self.high, self.standard_error, self.reason)
+
+
+def estimate_dict(
+    value: float, low: float, high: float, error: float, reason: str
+) -> dict[str, Any]:
+    # `defined` is written out, since this runs for every metric of every slice.
+    found: dict[str, Any] = {
+        "value": value if isfinite(value) else None,
+        "low": low if isfinite(low) else None,
+        "high": high if isfinite(high) else None,
+        "standard_error": error if isfinite(error) else None,
+    }
+    if reason:
+        found["reason"] = reason
+    return found
 
 
 class Difference(Estimate):

@@ -1,11 +1,13 @@
 """Every metric of one model, for all the groups of one slicing, read one group at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
-from cutline.analysis.estimate import Estimate
+from cutline.analysis.estimate import Estimate, estimate_dict
 from cutline.analysis.options import Options
 from cutline.analysis.rules.rule import Decision
 from cutline.formulas.counts import Counts, ratio
@@ -14,6 +16,8 @@ from cutline.formulas.registry import Metric
 from cutline.sources.rows import Layout
 from cutline.types import Array, Ints, Label
 from cutline.uncertainty.estimates import Estimates
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +77,20 @@ class Scorecard:
     def metric(self, name: str) -> Metric:
         return lookup(name, self.layout.task, self.options.beta)
 
+    def metric_dicts(self) -> dict[str, dict[str, Any]]:
+        return _read(self.estimates, self.group, self.layout.task, estimate_dict)
+
     @staticmethod
     def read(estimates: dict[str, Estimates], index: int, task: str) -> dict[str, Estimate]:
-        found = {}
-        for name, (values, lows, highs, errors) in estimates.items():
-            value, ends = values.item(index), (lows.item(index), highs.item(index))
-            reason = "" if value == value else lookup(name, task).undefined_when
-            found[name] = Estimate(value, *ends, errors.item(index), reason)
-        return found
+        return _read(estimates, index, task, Estimate)
+
+
+def _read(
+    estimates: dict[str, Estimates], at: int, task: str, make: Callable[..., T]
+) -> dict[str, T]:
+    found = {}
+    for name, (values, lows, highs, errors) in estimates.items():
+        value = values.item(at)
+        reason = "" if value == value else lookup(name, task).undefined_when
+        found[name] = make(value, lows.item(at), highs.item(at), errors.item(at), reason)
+    return found

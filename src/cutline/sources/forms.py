@@ -13,8 +13,15 @@ import numpy as np
 
 from cutline.errors import InputError, option
 from cutline.inputs import checks
-from cutline.inputs.arrays import MISSING_TEXT, alike, as_array, as_column, as_numbers, is_missing
-from cutline.inputs.arrays import type_name
+from cutline.inputs.arrays import (
+    MISSING_TEXT,
+    alike,
+    as_array,
+    as_column,
+    as_numbers,
+    is_missing,
+    type_name,
+)
 from cutline.inputs.classes import check_class_count, spelling, typed_label
 from cutline.inputs.labels import Labels, encode, plain_label, relabel
 from cutline.inputs.lists import as_list, as_matrix

@@ -8,6 +8,7 @@ import functools
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import starmap
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -59,6 +60,10 @@ class Parts(ABC, Generic[T]):
     def persist(self) -> "Parts[T]":
         """The same parts, computed once and then cheap to read again."""
 
+    def finer(self, cut: Callable[[T], Sequence[T]]) -> "Parts[T]":
+        """The same rows, in the pieces that `cut` makes of each part where that is quicker."""
+        return self
+
     def collect(self) -> list[T]:
         """All the parts. They must be small."""
         return list(self)
@@ -80,7 +85,7 @@ class InMemory(Parts[T]):
         self._parts = parts
 
     def map(self, function: Callable[..., U], *each: Sequence[Any]) -> "InMemory[U]":
-        return InMemory([function(*call) for call in zip(self._parts, *each, strict=True)])
+        return InMemory([function(*call) for call in zip(self, *each, strict=True)])
 
     def __iter__(self) -> Iterator[T]:
         return iter(self._parts)
@@ -89,7 +94,7 @@ class InMemory(Parts[T]):
         self, split: Callable[[T], Mapping[int, U]], combine: Callable[[list[U]], V]
     ) -> "InMemory[V]":
         pieces: dict[int, list[U]] = {}
-        for part in self._parts:
+        for part in self:
             for key, piece in split(part).items():
                 pieces.setdefault(key, []).append(piece)
         return InMemory([combine(pieces.pop(key)) for key in sorted(pieces)])
@@ -100,11 +105,28 @@ class InMemory(Parts[T]):
     def persist(self) -> "InMemory[T]":
         return self
 
+    def finer(self, cut: Callable[[T], Sequence[T]]) -> "InMemory[T]":
+        pieces = [piece for part in self for piece in cut(part)]
+        return Streamed(lambda: iter(pieces)) if len(pieces) > len(self._parts) else self
+
     def ordered(self: "Parts[Columns]") -> "InMemory[Columns]":
         whole = concatenated(self.collect())
         order = falling_order(whole["score"], whole.get("group"))
         # In parts that fit the processor's cache, where the work that follows is twice as fast.
         return InMemory([_rows(whole, order[block]) for block in blocks(len(order))])
+
+
+class Streamed(InMemory[T]):
+    """`map` is lazy, so a small part goes through every step while it is in the processor's cache."""
+
+    def __init__(self, read: Callable[[], Iterator[T]]) -> None:
+        self._read = read
+
+    def __iter__(self) -> Iterator[T]:
+        return self._read()
+
+    def map(self, function: Callable[..., U], *each: Sequence[Any]) -> "Streamed[U]":
+        return Streamed(lambda: starmap(function, zip(self, *each, strict=True)))
 
 
 def in_score_order(tables: Sequence[Columns]) -> Columns:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
-from cutline.analysis.estimate import to_dicts
 from cutline.analysis.job import Job
 from cutline.analysis.scorecard import Scorecard
 from cutline.render.charts import Chart
@@ -55,7 +54,7 @@ class Findings(NamedTuple):
         return next((section for section in self.sections if isinstance(section, kind)), None)
 
     def to_dict(self) -> dict[str, Any]:
-        found = {"rows": self.card.rows, "metrics": to_dicts(self.card.metrics)}
+        found = {"rows": self.card.rows, "metrics": self.card.metric_dicts()}
         for section in self.sections:
             found |= section.to_dict()
         return found
