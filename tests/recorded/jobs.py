@@ -144,6 +144,8 @@ _COMPARE = {
 
 _COMMANDS = [
     "evaluate binary.csv --truth kind --positive spam --threshold 0.3 --by country",
+    "evaluate binary.csv --by amount --by country+margin:2 --unit patient",
+    "evaluate binary.csv --by amount:fortnight",
     "evaluate unlabelled.csv --truth-file truth.csv --id id --require recall>=0.99 --markdown",
     "evaluate binary.csv --score gaps --drop-missing --cut cut.json --json",
     "evaluate pets.csv --score cat --score dog --score bird=bird",

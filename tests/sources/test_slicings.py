@@ -218,5 +218,5 @@ def test_columns_to_scan_are_binned_or_skipped(frame, tmp_path, source):
     given = saved(frame, tmp_path / source) if source else frame
     layout, _ = opened(given, scan=True, memory_limit=SMALL_LIMIT if source else None)
     sizes = {name: len(scale.names) for name, scale in layout.scanned.items()}
-    assert sizes == {"amount": 6, "narrow": 5, "age": 5, "store": 5, "time": 7, "country": 2}
+    assert sizes == {"amount": 11, "narrow": 10, "age": 10, "store": 10, "time": 7, "country": 2}
     assert sorted(layout.skipped) == ["row", "same", "tags", "text"]

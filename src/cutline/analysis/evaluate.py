@@ -46,6 +46,7 @@ def evaluate(
             within [0, 1] are cut at 0.5, and other scores are cut where F1 is best.
             All that a `Cut` promised is checked again.
         by: Columns to slice by: a name, a list of names, an array, or a mapping of arrays.
+            "amount:10" is deciles, "time:week" periods, and "country+channel" crosses two.
         scan: Search these columns, alone and in pairs, for the report's `weak_spots`. True takes
             all that have no role, other than ids, free text and copies of the truth or the score.
         metric: One or more to report. The first ranks the slices; by default F1, or macro F1.
