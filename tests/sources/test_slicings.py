@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 from cutline import InputError, Predictions
+from cutline.sources import census
 from cutline.sources.dataset import open_dataset
 
 ROWS, SMALL_LIMIT = 9000, 400_000
@@ -175,6 +176,13 @@ def test_what_is_binned_unasked_is_said(frame):
     ]
     dates = [f"{day:02}/01/2024" for day in range(1, 30)]
     assert "could be in either order" in opened(with_column(dates), by="x")[0].notes[0]
+
+
+def test_small_partitions_do_not_pile_up_a_name_for_each_number(frame, monkeypatch):
+    dask = pytest.importorskip("dask.dataframe")
+    monkeypatch.setattr(census, "MAX_SLICES", 1500)
+    by = ["narrow", "time"]
+    assert opened(dask.from_pandas(frame, 20), by=by)[1] == opened(frame, by=by)[1]
 
 
 def test_real_columns_come_before_crossings_and_bins():

@@ -85,8 +85,8 @@ def take(options: dict[str, Any], group: Sequence[click.Option]) -> dict[str, An
 INPUT = click.Argument(["files"], nargs=-1, required=True, metavar="FILE...")
 BY = Option(
     "--by COLUMN",
-    "Slice by this column, by bins (amount:10), by periods (time:week; also hour, day, month, year) "
-    "or by several crossed (country+channel). May be repeated.",
+    "Slice by this column, by bins (amount:10), by periods (time:week; also hour, day, month, "
+    "year) or by several crossed (country+channel). May be repeated.",
     repeatable=True,
 )
 SCAN = Option(
