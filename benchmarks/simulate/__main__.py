@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from benchmarks.harness import print_table
 from benchmarks.simulate import (
     comparisons,
+    decisions,
     gaps,
     guarantees,
     intervals,
@@ -110,6 +111,8 @@ TABLES = {
         more_rows_row,
         guarantees.SHORTFALLS,
     ),
+    "groups": (decisions.GROUPS_HEADER, decisions.groups_row, decisions.GROUPS),
+    "reviews": (decisions.REVIEWS_HEADER, decisions.reviews_row, decisions.REVIEWS),
     "verdicts": (
         ["Setting", "Draws", "Requirement passes", "Gate passes", "Gate fails"],
         verdict_row,

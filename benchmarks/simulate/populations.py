@@ -30,6 +30,12 @@ class Population:
     def prevalence(self):
         return self.positives.sum()
 
+    def coarse(self, count):
+        """With only that many distinct scores."""
+        starts = np.arange(count) * len(self.positives) // count
+        sides = (np.add.reduceat(side, starts) for side in (self.positives, self.negatives))
+        return Population(*sides, tied=True)
+
     def scores(self, truth, quantiles):
         scores = np.empty(len(truth))
         for rows, mass in ((truth, self.positives), (~truth, self.negatives)):

@@ -284,3 +284,14 @@ def test_a_damaged_file_is_refused(tmp_path, change):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(InputError, match="damaged"):
         Cut.load(path)
+
+
+@pytest.mark.parametrize("metric", ["precision", "reviewed"])
+def test_slices_and_their_gaps_keep_the_meaning_of_each_metric(metric):
+    cut, odd = choose(ROWS, require=BOTH, review=True), np.arange(3000) % 2 == 1
+    found = evaluate(ROWS, threshold=cut, by={"odd": odd}, metric=metric).slices["odd"][True]
+    inside, outside = (
+        evaluate(Predictions(truth=TRUTH[rows], score=SCORE[rows]), threshold=cut)[metric]
+        for rows in (odd, ~odd)
+    )
+    assert (found[metric], found.gap) == pytest.approx((inside, inside - outside))

@@ -58,7 +58,7 @@ class Gaps(NamedTuple):
         others, covariance = np.full(slices.shape, np.nan), np.zeros(data.groups(by))
         is_measured, order = np.zeros(len(covariance), bool), by_best_case(slices[:, 0], metric)
         decisions = [job.decision for job in jobs]
-        for rest in rests(data, decisions, by, metric, order):
+        for rest in rests(data, decisions, by, metric, order, by_rows="reviewed" in options.named):
             groups, fitted = rest.left_out, [job.narrowed(metric, rest) for job in jobs]
             is_measured[groups] = True
             with np.errstate(invalid="ignore", divide="ignore"):

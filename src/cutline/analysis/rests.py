@@ -54,12 +54,21 @@ class RestCells(Rest):
 
 
 def rests(
-    data: Data, decisions: Sequence[Decision], by: str, metric: Metric, order: Ints
+    data: Data,
+    decisions: Sequence[Decision],
+    by: str,
+    metric: Metric,
+    order: Ints,
+    *,
+    by_rows: bool,
 ) -> Iterator[Rest]:
-    """Those of the first slices in `order`: as many as the budget allows."""
+    """Those of the first slices in `order`: as many as the budget allows.
+
+    They are needed `by_rows` where a metric rests on more than each row's truth and answer.
+    """
     layout = data.layout
     budget, least = (_COMPARED_BUDGET, 0) if decisions[1:] else (_BUDGET, _LEAST_SLICES)
-    if layout.task == "multilabel" or metric.family not in ("counts", "class counts"):
+    if by_rows or layout.task == "multilabel" or metric.family not in ("counts", "class counts"):
         width = len(decisions) * (1 if layout.task == "binary" else len(layout.classes))
         for group in order[: max(budget // max(layout.rows * width, _LEAST_ROWS), least), None]:
             yield Rest(data, data.parts.map(partial(_apart, by, int(group[0]))), group, 2)
