@@ -1,9 +1,10 @@
-"""The command line as whole processes: `python -m benchmarks.commands [peers features]`.
+"""The command line as whole processes: `python -m benchmarks.commands [startup peers features]`.
 
 The Polars script is skipped where rapidstats is not installed.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -49,17 +50,11 @@ def table_of(rows):
     return pl.DataFrame({"label": truth, "score": score})
 
 
-def peers():
-    contests = [
-        (5 * MILLION, "pandas and scikit-learn", PANDAS, 4),
-        (500, "pandas and scikit-learn", PANDAS, 2),
-    ]
+def peers(rows, floor_of_pandas, floor_of_polars):
+    contests = [("pandas and scikit-learn", PANDAS, floor_of_pandas)]
     if find_spec("rapidstats"):
-        contests += [
-            (5 * MILLION, "Polars and rapidstats", POLARS, 1.2),
-            (500, "Polars and rapidstats", POLARS, None),
-        ]
-    for rows, peer, script, floor in contests:
+        contests += [("Polars and rapidstats", POLARS, floor_of_polars)]
+    for peer, script, floor in contests:
         table_of(rows).write_csv("rows.csv")
         jobs = {
             "cutline": cutline("evaluate rows.csv"),
@@ -121,8 +116,10 @@ def features():
         ]
 
 
+BESIDE_SCRIPTS = ["CSV rows", "`cutline evaluate`", "Script", "Its time", "Speed-up (floor)"]
 TABLES = {
-    "peers": (["CSV rows", "`cutline evaluate`", "Script", "Its time", "Speed-up (floor)"], peers),
+    "startup": (BESIDE_SCRIPTS, partial(peers, 500, 2, 1.5)),
+    "peers": (BESIDE_SCRIPTS, partial(peers, 5 * MILLION, 4, 1.2)),
     "features": (["1M rows, 10,000 sites", "Time", "Against the first"], features),
 }
 
@@ -131,6 +128,8 @@ if __name__ == "__main__":
         machine(["numpy", "duckdb", "pandas", "scikit-learn", "polars", "rapidstats"]), end="\n\n"
     )
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        # An installed package has its bytecode cached, which a source checkout may not.
+        os.environ |= {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
         for table in sys.argv[1:] or TABLES:
             header, rows = TABLES[table]
             print_table(header, rows())

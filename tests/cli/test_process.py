@@ -152,3 +152,15 @@ def test_a_program_s_own_handler_and_its_threads_are_left_alone():
         assert pool.submit(handler_inside).result() == before
     handler_inside()
     assert signal.getsignal(signal.SIGTERM) == before
+
+
+def test_a_small_job_leaves_out_what_is_slow_to_import():
+    ran = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "cutline", "evaluate", "old.csv"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    assert "scipy.special" in imported
+    assert not imported & {"duckdb", "matplotlib", "numpy.f2py.rules", "unittest", "zoneinfo"}

@@ -23,6 +23,7 @@ from cutline.cli.options import (
     Option,
     share,
 )
+from cutline.cli.startup import load_numpy
 
 Job: TypeAlias = Callable[[], bool]
 """A command that is ready to run, and then says whether it passed."""
@@ -48,6 +49,7 @@ def _job(name: str, options: dict[str, Any]) -> Job:
     given = {key: value for key, value in options.items() if value is not None}
 
     def run() -> bool:
+        load_numpy()
         from cutline.cli.jobs import JOBS
 
         return JOBS[name](**given)

@@ -10,12 +10,9 @@ from cutline.errors import InputError
 from cutline.sources.files.delimited import Delimited
 from cutline.sources.files.json_array import JsonArray
 from cutline.sources.files.jsonl import WRITE_RECORDS, JsonLines
-from cutline.sources.files.npy import NumpyFile
-from cutline.sources.files.parquet import Parquet
 from cutline.sources.files.paths import display_name
 from cutline.sources.files.reader import Reader, ReadOptions, empty_file
 from cutline.sources.files.text import TextFile
-from cutline.sources.files.workbook import Workbook
 
 _Opener = TypeVar("_Opener", bound=Callable[..., Reader])
 _Refusal: TypeAlias = str
@@ -28,12 +25,32 @@ def _convert(what: str, how: str) -> _Refusal:
     return f"it is {what}. Convert it to Parquet or CSV, as with {how}."
 
 
+# These are imported on first use, which spares a text file their libraries.
+def _parquet(path: Path, options: ReadOptions) -> Reader:
+    from cutline.sources.files.parquet import Parquet
+
+    _refuse_table_formats(path)
+    return Parquet(path, options)
+
+
+def _numpy(path: Path, options: ReadOptions) -> Reader:
+    from cutline.sources.files.npy import NumpyFile
+
+    return NumpyFile(path, options)
+
+
+def _workbook(path: Path, options: ReadOptions) -> Reader:
+    from cutline.sources.files.workbook import Workbook
+
+    return Workbook(path, options)
+
+
 _BY_FIRST_BYTES: dict[bytes, Callable[[Path, ReadOptions], Reader] | _Refusal] = {
-    rb"PAR1": Parquet,
-    rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy": NumpyFile,
+    rb"PAR1": _parquet,
+    rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy": _numpy,
     rb"PK\x03\x04.{26}[^\0]*data\.pkl": "it is a PyTorch file. Save the tensors with numpy.savez.",
     rb'.{3}\0{5}\{"': "it is a safetensors file. Save the tensors with numpy.savez.",
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": Workbook,
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": _workbook,
     rb"\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY&SY|\x04\x22\x4d\x18|7z\xbc\xaf": (
         "its compression is not gzip. Unpack it first."
     ),
@@ -81,8 +98,6 @@ def open_reader(path: Path, options: ReadOptions) -> Reader:
     with path.open("rb") as stream:
         start = stream.read(_START_BYTES)
     if binary := _match(_BY_FIRST_BYTES, start, name, re.DOTALL):
-        if binary is Parquet:
-            _refuse_table_formats(path)
         return binary(path, options)
     file = TextFile(path, options.encoding or "utf-8")
     _, text = next(file.chunks(), (1, ""))
