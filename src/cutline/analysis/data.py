@@ -27,10 +27,14 @@ from cutline.summaries.ranking import Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Bools, Floats
 from cutline.uncertainty.influence import WeightedRows, unit_key
-from cutline.uncertainty.row_areas import CurvePlan, RowAreas, SortedRows
+from cutline.uncertainty.placed_rows import PlacedRows
+from cutline.uncertainty.row_areas import CurvePlan, RankedRows, RowAreas, SortedRows
 from cutline.uncertainty.sampling import Sampling
 
 T = TypeVar("T")
+
+_SMALL_PART, _FEWEST_ROWS = 1 << 15, 1 << 10
+"""The scores in one, and its rows however many classes they have."""
 
 
 class Answers(NamedTuple):
@@ -70,6 +74,17 @@ class Data:
             self._found[key] = work()
         found: T = self._found[key]
         return found
+
+    @property
+    def in_memory(self) -> bool:
+        return isinstance(self.parts, InMemory)
+
+    @cached_property
+    def small_parts(self) -> Parts[Rows]:
+        """The `parts`, for work that takes each row alone."""
+        width = 1 if self.layout.task == "binary" else len(self.layout.classes)
+        size = max(_SMALL_PART // width, _FEWEST_ROWS)
+        return self.parts.finer(lambda rows: [*map(rows.take, blocks(rows.truth.shape[-1], size))])
 
     def groups(self, by: str | None) -> int:
         return 1 if by is None else len(self.layout.slices[by])
@@ -118,8 +133,8 @@ class Data:
 
     def ranking(self, model: int = 0, by: str | None = None) -> Ranking:
         """The curve of a binary task."""
-        if self.needs_influence:
-            return self.row_areas(model, by).rows.ranking
+        if self.needs_influence and not self.in_memory:
+            return self.sorted_rows(model, by).ranking
 
         def tally(rows: Rows) -> Tally:
             score, group = score_of(rows, model), group_of(rows, by)
@@ -133,14 +148,31 @@ class Data:
         return self.once(key, lambda: outline(self.ranking(model), threshold))
 
     def row_areas(self, model: int, by: str | None) -> RowAreas:
-        def rank() -> RowAreas:
-            plan = CurvePlan(self.sampling, self.groups(by))
-            return RowAreas.of(SortedRows(self.scored_rows(model, by), plan))
+        return self.once(("row areas", model, by), lambda: RowAreas.of(self.for_areas(model, by)))
 
-        return self.once(("row areas", model, by), rank)
+    def sorted_rows(self, model: int, by: str | None) -> RankedRows:
+        """Those of a binary task, on its whole curve."""
+        plan = CurvePlan(self.sampling, self.groups(by))
+        return self.once(("sorted", model, by), lambda: SortedRows(self._scored(model, by), plan))
 
-    def scored_rows(self, model: int, by: str | None, block: slice | None = None) -> Parts[Columns]:
-        """As `RankedRows` takes them. With many classes, with the scores of a `block` of those."""
+    def for_areas(
+        self, model: int, by: str | None, block: slice | None = None, *, pooled: bool = False
+    ) -> RankedRows:
+        """With a curve for each of a `block` of classes, unless their scores are `pooled`."""
+        if block is None and not self.in_memory:
+            return self.sorted_rows(model, by)
+        classes = 1 if block is None or pooled else len(self.layout.classes[block])
+        plan = CurvePlan(self.sampling, self.groups(by), classes)
+        rows = self._scored(model, by, block)
+        if not self.in_memory:
+            return SortedRows(rows, plan)
+        if block is not None or by is not None:
+            return PlacedRows(rows, plan)
+        # The whole curve is wanted anyway, and has the positives in order.
+        found = self.ranking(model).fold(lambda x: x.tally.score.compress(x.tally.positives > 0))
+        return PlacedRows(rows, plan, np.concatenate(found))
+
+    def _scored(self, model: int, by: str | None, block: slice | None = None) -> Parts[Columns]:
         groups = self.groups(by)
 
         def columns(rows: Rows, first: int) -> Columns:
@@ -226,8 +258,7 @@ def _some_classes(rows: Rows, model: int, block: slice) -> Rows:
 def _one_class(model: int, number: int, rows: Rows) -> Rows:
     some = _some_classes(rows, model, slice(number, number + 1))
     known, output = None if some.known is None else some.known[0], Output(score_of(some)[0], None)
-    one = replace(some, truth=some.truth[0], outputs=(output,), known=known)
-    return one if known is None else replace(one.only_known(), known=None)
+    return replace(some, truth=some.truth[0], outputs=(output,), known=known).only_known()
 
 
 def _number_of(rows: Rows) -> int:

@@ -20,11 +20,11 @@ class Stops:
     """Distinct float scores, by rising group and then falling. A last stop closes each group."""
 
     def __init__(self, score: Array, group: Ints, groups: int, to_place: int) -> None:
-        if groups == 1:
-            score = np.sort(score)[::-1]
-        else:
+        if groups > 1:
             order = falling_order(score, group)
             score, group = score.take(order), group.take(order)
+        elif (score[1:] > score[:-1]).any():
+            score = np.sort(score)[::-1]
         distinct = block_starts(score, group if groups > 1 else None)
         score, group = score[distinct], group[distinct].astype(np.intp)
         self._counts = np.bincount(group, minlength=groups) + 1

@@ -57,16 +57,14 @@ class Rows:
     """Codes into `Layout.strata`."""
 
     def only_known(self) -> "Rows":
-        """Of one label's rows, those that give it. `known` still says which they were."""
-        return self if self.known is None else replace(self.take(self.known), known=self.known)
+        """Of one label's rows, those that give it."""
+        return self if self.known is None else replace(self.take(self.known), known=None)
 
-    def take(self, chosen: Array) -> "Rows":
-        """Some of the rows of a binary task."""
-
+    def take(self, chosen: Array | slice) -> "Rows":
         def kept(cells: Any) -> Any:
             if isinstance(cells, dict):
-                return {name: column[chosen] for name, column in cells.items()}
-            return None if cells is None else cells[chosen]
+                return {name: column[..., chosen] for name, column in cells.items()}
+            return None if cells is None else cells[..., chosen]
 
         found = {name: kept(cells) for name, cells in vars(self).items() if name != "outputs"}
         outputs = tuple(Output(*map(kept, output)) for output in self.outputs)

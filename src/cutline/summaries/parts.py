@@ -117,7 +117,7 @@ class InMemory(Parts[T]):
 
 
 class Streamed(InMemory[T]):
-    """`map` is lazy, so a small part goes through every step while it is in the processor's cache."""
+    """`map` is lazy, so a small part takes every step while it is in the processor's cache."""
 
     def __init__(self, read: Callable[[], Iterator[T]]) -> None:
         self._read = read

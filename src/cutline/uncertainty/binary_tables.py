@@ -13,7 +13,7 @@ from cutline.summaries.parts import Parts
 from cutline.summaries.search import ROUNDING
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.estimates import Estimates, score_interval, small_sample_factor
-from cutline.uncertainty.influence import Terms, WeightedRows
+from cutline.uncertainty.influence import Influence, Terms, WeightedRows
 from cutline.uncertainty.limits import cell_estimates, gradient
 from cutline.uncertainty.margins import lowest_share
 from cutline.uncertainty.sampling import Sampling
@@ -104,7 +104,7 @@ class BinaryTables:
         if not isinstance(share := metric.formula, Share):
             return by_rows.widened_to(self.estimates(tail)[index]).limits
         cells = np.array([share.hits, share.misses, share.counted / sampling.class_weights[:, 0]])
-        parts = sampling.by_unit(self._terms(cells)).parts.collect()
+        parts = self._by_unit.mixed(cells[..., None]).parts.collect()
         group = np.concatenate([part.group for part in parts])
         hits, misses, size = np.concatenate([part.sums for part in parts], axis=1)
         np.maximum.at(heaviest := heaviest.copy(), group, size)
@@ -120,15 +120,19 @@ class BinaryTables:
             squares = squares * design_effect(self.variances[index], by_weights)
         return cell_estimates(self.metrics[index], self.counts, squares, one_row, tail)
 
-    def _terms(self, by_outcome: Array) -> Parts[Terms]:
-        """Each row's values, from those of the shape (quantities, 4)."""
-        return self.outcomes.map(lambda part: Terms(part.rows, by_outcome.take(part.outcome, 1)))
+    @cached_property
+    def _by_unit(self) -> Influence:
+        """Each unit's own table."""
+        cells = np.arange(4)[:, None]
+        return self.sampling.by_unit(self.outcomes.map(lambda x: Terms(x.rows, x.outcome == cells)))
 
     @cached_property
     def variances(self) -> Floats:
         return self.variances_with(self.slopes)
 
     def variances_with(self, slopes: Floats) -> Floats:
+        if self.sampling.has_units:
+            return self._by_unit.mixed(slopes).variances()
         return self.sampling.variances(
             self.outcomes.map(lambda part: Terms(part.rows, influence(slopes, part)))
         )
@@ -140,7 +144,7 @@ class BinaryTables:
         chosen = np.array(sets, np.float64)
         squares = chosen @ self.squares
         if self.sampling.has_units:
-            squares = self.sampling.variances(self._terms(chosen))
+            squares = self._by_unit.mixed(chosen[..., None]).variances()
         return dict(zip(sets, ratio((chosen @ self.counts) ** 2, squares), strict=True))
 
     def _by_metric(self, sizes: dict[Counts, Floats]) -> Floats:

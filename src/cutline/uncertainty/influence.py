@@ -28,6 +28,10 @@ class WeightedRows:
     unit: Ints | None = None
     stratum: Ints | None = None
 
+    @property
+    def weigh_one_each(self) -> bool:
+        return not any(self.weight.strides) and bool((self.weight[:1] == 1).all())
+
     def total(self, values: Array) -> Array:
         """The sum in each group, along the last axis."""
         return sum_into(self.group, values, self.groups)
@@ -97,6 +101,15 @@ class Influence:
         negated = other.parts.map(lambda part: part._replace(sums=-part.sums))
         return self.total([self, Influence(negated, other.strata)])
 
+    def mixed(self, factors: Floats) -> "Influence":
+        """Sums of the quantities, by `factors` of the shape (sums, quantities, groups)."""
+
+        def mixed(part: UnitSums) -> UnitSums:
+            each = (x if x.shape[1] == 1 else x.take(part.group, axis=1) for x in factors)
+            return part._replace(sums=np.array([np.einsum("ij,ij->j", x, part.sums) for x in each]))
+
+        return Influence(self.parts.map(mixed))
+
     def variances(self) -> Floats:
         squares = self.parts.map(lambda part: sum_into(part.group, part.sums**2, part.groups))
         if self.strata is None:
@@ -111,7 +124,8 @@ def unit_key(unit: Ints, group: Ints, groups: int) -> Ints:
 
 def finite_or_zero(values: Floats) -> Floats:
     """What is undefined has no influence."""
-    return np.where(np.isfinite(values), values, 0.0)
+    finite = np.isfinite(values)
+    return np.array(values, np.float64) if finite.all() else np.where(finite, values, 0.0)
 
 
 def _dealt(part: UnitSums, buckets: int) -> dict[int, UnitSums]:
@@ -145,9 +159,10 @@ def _summed(pieces: list[UnitSums]) -> UnitSums:
         keys = np.split(places, np.cumsum([len(key) for key in keys[:-1]]))
     group, sums = np.zeros(len(distinct), np.intp), np.zeros((len(first.sums), len(distinct)))
     for piece, place in zip(pieces, keys, strict=True):
+        at = place.astype(np.intp, copy=False)
         if first.groups > 1:
-            group[place] = piece.group
+            group[at] = piece.group
         # Viewed afresh, since `at` is many times slower on a type that came out of a pickle.
         for total, values in zip(sums, piece.sums, strict=True):
-            np.add.at(total, place, values.view(np.float64))
+            np.add.at(total, at, values.view(np.float64))
     return first._replace(key=distinct, group=group, sums=sums)

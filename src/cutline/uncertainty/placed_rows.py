@@ -1,7 +1,7 @@
-"""Class scores in memory, placed among their positives instead of sorted.
+"""Scores in memory, placed among their positives instead of sorted.
 
-Between one positive and the next, the negatives all move an area alike. With many classes few
-scores are positives, so finding each score's place among them is much quicker than a sort.
+Between one positive and the next, the negatives all move an area alike. So it is enough to find
+each score's place among the positives, which is much quicker than a sort where those are few.
 """
 
 import operator
@@ -33,13 +33,19 @@ class PlacedRows(RankedRows):
     A score's slot is its place among the positives' scores, or the next if it is a positive.
     """
 
-    def __init__(self, parts: Parts[Columns], plan: CurvePlan) -> None:
+    def __init__(
+        self, parts: Parts[Columns], plan: CurvePlan, falling: Array | None = None
+    ) -> None:
+        """With one curve, the distinct scores of its positives may be given, `falling`."""
         (rows,), self.plan = parts, plan
-        self._rows = {name: column for name, column in rows.items() if column.ndim == 1}
-        score, truth = sortable(rows["score"]), rows["truth"]
+        self._rows = {x: rows[x] for x in rows.keys() - {"score", "truth", "known"}}
+        score, truth = np.atleast_2d(sortable(rows["score"]), rows["truth"])
         curve = np.broadcast_to(plan.numbered(rows).get("group", 0), score.shape)
-        positives = np.divmod(np.flatnonzero(truth), truth.shape[1])
-        stops = Stops(score[positives], curve[positives], plan.curves, score.size)
+        if falling is None or falling.dtype != score.dtype:
+            positives = np.divmod(np.flatnonzero(truth), truth.shape[1])
+            stops = Stops(score[positives], curve[positives], plan.curves, score.size)
+        else:
+            stops = Stops(falling, np.zeros(len(falling), np.int8), 1, score.size)
         self._unknown = stops.places
         self._slots = np.empty(score.shape, np.min_scalar_type(self._unknown))
 
@@ -57,7 +63,7 @@ class PlacedRows(RankedRows):
         self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
     ) -> Influence:
         table, rows = self._by_slot(of_scores, *each), self._rows
-        if apart:
+        if apart and self.plan.classes > 1:
             rows = one_score_each(self.plan.numbered(rows) | {"slot": self._slots})
             sums = table.take(rows["slot"], axis=0).T
         else:

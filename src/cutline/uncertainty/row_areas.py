@@ -95,14 +95,13 @@ class SortedRows(RankedRows):
 
 
 class RowAreas(NamedTuple):
-    rows: RankedRows
     areas: Areas
     influence: Influence
 
     @classmethod
     def of(cls, rows: RankedRows) -> Self:
         areas, below = rows.areas()
-        return cls(rows, areas, rows.influence(areas.influence, below))
+        return cls(areas, rows.influence(areas.influence, below))
 
 
 def one_score_each(rows: Columns) -> Columns:

@@ -61,8 +61,7 @@ def _sums(part: Terms) -> Floats:
         counted, values = ~np.isnan(values), finite_or_zero(values)
         weight, squares = weight * counted, squares * counted
     rows = replace(rows, group=rows.group.astype(np.intp)) if rows.groups > 1 else rows
-    are_ones = not any(weight.strides) and (weight[:1] == 1).all()
-    scaled = values if are_ones else weight * values
+    scaled = values if rows.weigh_one_each and weight is rows.weight else weight * values
     firsts = seconds = [rows.total(weight), rows.total(scaled)]
     if squares is not weight:
         scaled = squares * values

@@ -109,5 +109,7 @@ def _squared(part: Terms) -> Floats:
 
 
 def _weighted(part: Terms) -> Floats:
+    if part.rows.weigh_one_each:
+        return part.values.astype(np.float64, copy=False)
     weighted: Floats = np.multiply(part.rows.weight, part.values, dtype=np.float64)
     return weighted

@@ -13,7 +13,6 @@ from cutline.kernels.blocks import blocks
 from cutline.kernels.threads import in_threads
 from cutline.sources.rows import Rows
 from cutline.summaries.outline import Outline
-from cutline.summaries.parts import InMemory
 from cutline.summaries.ranking import Piece
 from cutline.types import Floats, Ints
 from cutline.uncertainty.areas import AREAS, Areas, Sides, variances_of
@@ -24,8 +23,7 @@ from cutline.uncertainty.estimates import (
     unseen_classes,
 )
 from cutline.uncertainty.influence import Influence, Terms, finite_or_zero
-from cutline.uncertainty.placed_rows import PlacedRows
-from cutline.uncertainty.row_areas import CurvePlan, RankedRows, SortedRows
+from cutline.uncertainty.row_areas import RankedRows
 
 _DRAWN = 7
 _NAMES = [f"{kind}_{area}" for kind in ("macro", "weighted", "micro") for area in AREAS]
@@ -45,7 +43,8 @@ class _Block(NamedTuple):
 class ClassRanking(Family):
     def fit(self) -> None:
         pulls = self._fit_classes()
-        rows = self._ranked(slice(0, len(self.data.layout.classes)), each_class=False)
+        every = slice(0, len(self.data.layout.classes))
+        rows = self.data.for_areas(self.decision.model, self.by, every, pooled=True)
         self._micro, below = Areas.of(rows.ranking, self.data.sampling)
         self._influences = pulls, rows.influence(self._micro.influence, below)
         self._own = [_NAMES.index(metric.name) for metric in self.metrics]
@@ -114,7 +113,7 @@ class ClassRanking(Family):
         """Each class's areas and their means. It returns the influence on those means."""
         layout, count = self.data.layout, len(self.data.layout.classes)
         # Memory does best with a few classes at a time, and elsewhere it is each sort that is dear.
-        size = _BLOCK_OF_SCORES // layout.rows + 1 if self._in_memory else count
+        size = max(_BLOCK_OF_SCORES // layout.rows, 1) if self.data.in_memory else count
         found = in_threads(self._block, [*blocks(count, size)])
         self._areas = Areas(*map(np.hstack, zip(*(each.areas for each in found), strict=True)))
         self._class_variances = np.hstack([each.variances for each in found])
@@ -135,23 +134,13 @@ class ClassRanking(Family):
         )
 
     def _block(self, classes: slice) -> _Block:
-        rows = self._ranked(classes, each_class=True)
+        rows = self.data.for_areas(self.decision.model, self.by, classes)
         areas, below = rows.areas()
         if self.data.sampling.needs_rows:
             variances = rows.influence(areas.influence, below, apart=True).variances()
         else:
             variances = variances_of(rows.ranking, areas.influence, below)
         return _Block(classes, rows, areas, below, variances)
-
-    def _ranked(self, classes: slice, *, each_class: bool) -> RankedRows:
-        data, count = self.data, len(self.data.layout.classes[classes]) if each_class else 1
-        plan = CurvePlan(data.sampling, data.groups(self.by), count)
-        rows = data.scored_rows(self.decision.model, self.by, classes)
-        return PlacedRows(rows, plan) if self._in_memory else SortedRows(rows, plan)
-
-    @property
-    def _in_memory(self) -> bool:
-        return isinstance(self.data.parts, InMemory)
 
 
 def _on_means(areas: Areas, slopes: Floats, piece: Piece, below: Floats) -> Sides:

@@ -13,16 +13,12 @@ from cutline.analysis.weighing import score_of, weighted
 from cutline.errors import InputError
 from cutline.formulas.counts import ratio
 from cutline.formulas.registry import Metric
-from cutline.kernels.blocks import BLOCK, blocks
 from cutline.sources.rows import Model, Rows
-from cutline.types import Floats
+from cutline.types import Array, Floats
 from cutline.uncertainty.distributions import gamma_quantile
 from cutline.uncertainty.estimates import Estimates, score_interval
 from cutline.uncertainty.influence import Terms
 from cutline.uncertainty.row_means import RowMeans, influence_on_means
-
-_FEWEST_ROWS = 2048
-"""In a block, however many classes they have."""
 
 
 class MeansOfRows(Family):
@@ -31,7 +27,7 @@ class MeansOfRows(Family):
         self._terms = partial(
             _terms, self.metrics, self.decision, model, self.by, self.data.groups(self.by)
         )
-        self._means = RowMeans.of(self.data.parts.map(self._terms), self.data.sampling)
+        self._means = RowMeans.of(self.data.small_parts.map(self._terms), self.data.sampling)
         self.values = self._means.values
 
     @property
@@ -58,7 +54,7 @@ class MeansOfRows(Family):
             moved = influence_on_means(new[1], after)[own]
             return Terms(after.rows, moved - influence_on_means(old[1], before)[theirs])
 
-        return self.data.sampling.variances(self.data.parts.map(change))
+        return self.data.sampling.variances(self.data.small_parts.map(change))
 
 
 def _interval(
@@ -84,18 +80,14 @@ def _terms(
     groups: int,
     rows: Rows,
 ) -> Terms:
-    kinds, length = {metric.needs for metric in metrics}, rows.truth.shape[-1]
-    outputs = {
-        kind: decision.answers(rows) if kind == "answers" else score_of(rows, decision.model)
-        for kind in kinds
-    }
-    values, cells = np.empty((len(metrics), length)), max(x.size for x in outputs.values())
-    for block in blocks(length, max(BLOCK * length // max(cells, 1), _FEWEST_ROWS)):
-        some = {kind: output[..., block] for kind, output in outputs.items()}
-        if "probabilities" in some:
-            some["probabilities"] = _checked(as_chance(some["probabilities"], model))
-        for own, metric in zip(values, metrics, strict=True):
-            own[block] = metric.formula(rows.truth[..., block], some[metric.needs])
+    def output(kind: str) -> Array:
+        if kind == "answers":
+            return decision.answers(rows)
+        score = score_of(rows, decision.model)
+        return _checked(as_chance(score, model)) if kind == "probabilities" else score
+
+    outputs = {kind: output(kind) for kind in {metric.needs for metric in metrics}}
+    values = np.array([x.formula(rows.truth, outputs[x.needs]) for x in metrics], np.float64)
     return Terms(weighted(rows, by, groups), values)
 
 

@@ -35,7 +35,7 @@ class Miscalibration(MeansOfRows):
         self._fit = isotonic_fit(ranking)
         self._terms = partial(_terms, self._fit, model, number, self.by, ranking.groups)
         if data.sampling.needs_rows:
-            self._means = RowMeans.of(data.parts.map(self._terms), data.sampling)
+            self._means = RowMeans.of(data.small_parts.map(self._terms), data.sampling)
         else:
             sums = accumulate(ranking.fold(partial(_sums, self._fit, model)), ranking.groups)[0]
             weight, squares = ranking.totals.sum(axis=0), ranking.squares.sum(axis=0)

@@ -46,13 +46,13 @@ class PartialAreas(Family):
 
     @cached_property
     def _rows(self) -> Floats:
-        if self.data.needs_influence:
+        if self.data.sampling.has_units:
             return self.data.row_areas(self.decision.model, self.by).areas.rows
         return np.asarray(ratio(self._ranking.totals.astype(float) ** 2, self._ranking.squares))
 
     @cached_property
     def _influence(self) -> Influence:
-        return self.data.row_areas(self.decision.model, self.by).rows.influence(self._sides)
+        return self.data.sorted_rows(self.decision.model, self.by).influence(self._sides)
 
     @cached_property
     def _variances(self) -> Floats:

@@ -47,7 +47,7 @@ class CalibrationSection(Section):
             tally = data.outline(index, threshold_in(card)).tally
         else:
             tally = outline(Ranking.of(data.parts.map(partial(_tally, index)))).tally
-        gaps = RowMeans.of(data.parts.map(partial(_gaps, index, model)), data.sampling)
+        gaps = RowMeans.of(data.small_parts.map(partial(_gaps, index, model)), data.sampling)
         tally = tally._replace(score=as_chance(tally.score, model))
         mean = float(np.clip(_share_of_hits(tally) + gaps.values.item(), 0, 1))
         return cls(card, tally, mean, data.sampling.negatives_kept, gaps.design_effects.item())
