@@ -1,0 +1,153 @@
+"""The labelling file, version 1: its columns, and its cells as they are written and read.
+
+Each number of the design is written in words, as in "score 0.7996". A spreadsheet would round a
+bare number, or take its point for a thousands separator, and it leaves text alone.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cutline.errors import InputError, option
+from cutline.inputs.classes import listed, spelling
+from cutline.inputs.labels import Labels, encode, relabel
+from cutline.inputs.values import tidied
+from cutline.sources.batch import ColumnSpec, Field
+from cutline.sources.tables.base import ColumnNames
+from cutline.types import Array, ArrayLike, Label
+
+VERSION = 1
+LABEL, SCORE = "label", "cutline_score_"
+"""Each model's name follows the latter."""
+DRAW = f"cutline_sample_v{VERSION}"
+STRATUM, STRATUM_ROWS, RANK = "cutline_stratum", "cutline_stratum_rows", "cutline_rank"
+CELLS = {
+    SCORE: "score {}",
+    STRATUM: "stratum {} of {}",
+    STRATUM_ROWS: "{} rows",
+    RANK: "rank {} of {}",
+    DRAW: "draw {} of {}",
+}
+AMOUNTS = {
+    "cutline_draw": (DRAW, 0),
+    "cutline_draws": (DRAW, 1),
+    "cutline_rank": (RANK, 0),
+    "cutline_ranks": (RANK, 1),
+    "cutline_strata": (STRATUM, 1),
+}
+"""What `Rows.amounts` holds for the checks of how it was labelled: a column, and which number."""
+
+_ANY_VERSION = re.compile(r"cutline_sample_v(\d+)", re.IGNORECASE)
+_NO_AND_YES: list[tuple[Label, Label]] = [(0, 1), ("no", "yes"), ("n", "y")]
+_LOSES_DIGITS = re.compile(r"0\d+|-?\d{12,}|\d+e\d+", re.IGNORECASE)
+_NUMBER_OR_DATE = re.compile(r"(?!-?[1-9]\d{0,10}$|0$)[-+.\d][-+.,/:\de ]*|'.*", re.IGNORECASE)
+
+
+def kept_as_text(cell: object, *, is_id: bool) -> object:
+    """After a ', if a spreadsheet would change it. A shown date or decimal may as well be one."""
+    pattern = _NUMBER_OR_DATE if is_id else _LOSES_DIGITS
+    return f"'{cell}" if cell is not None and pattern.fullmatch(str(cell)) else cell
+
+
+def is_labelling(table: ColumnNames) -> bool:
+    """One that has only a part of the design is refused, or the design would be forgotten."""
+    own = [name.lower() for name in table.columns if name[:8].lower() == "cutline_"]
+    versions = [int(found[1]) for found in map(_ANY_VERSION.fullmatch, own) if found]
+    if not versions and not any(name.startswith(tuple(CELLS)) for name in own):
+        return False
+    if versions and versions[0] != VERSION:
+        raise InputError(
+            f"{table.name} is a labelling file of version {versions[0]}, and this cutline reads "
+            f"version {VERSION}. Upgrade cutline."
+        )
+    if lost := [name for name in CELLS if name != SCORE and name not in own]:
+        raise InputError(
+            f"{table.name} is a labelling file that has lost {listed(lost)}. Put back every "
+            "cutline_ column: they say how its rows were drawn."
+        )
+    return True
+
+
+def unnamed_columns(roles: list[str], table: ColumnNames) -> dict[str, str]:
+    """Its own label and score, whatever the columns that it shows are called."""
+    found = {"truth": LABEL} if "truth" in roles else {}
+    if "score" in roles:
+        models = [name.removeprefix(SCORE) for name in table.columns if name.startswith(SCORE)]
+        if len(models) != 1:
+            raise InputError(
+                f"{table.name} holds the scores of {listed(models) or 'no model'}. "
+                f"Name a column with {option('score')}."
+            )
+        found["score"] = models[0]
+    return found
+
+
+def design_specs(owner: int) -> Iterator[tuple[Field, ColumnSpec]]:
+    def spec(column: str, place: int, form: Any) -> ColumnSpec:
+        decode = _Number(column, column, place)
+        return ColumnSpec(form, f"column {column!r}", (column,), name=column, decode=decode)
+
+    yield Field("stratum", owner), spec(STRATUM, 0, "units")
+    yield Field("stratum_rows", owner), spec(STRATUM_ROWS, 0, "counts")
+    for name, (column, place) in AMOUNTS.items():
+        yield Field("amount", owner, name), spec(column, place, "counts")
+
+
+def score_spec(name: object, table: ColumnNames, options: ColumnSpec) -> ColumnSpec | None:
+    """A model's exact scores, which come before any copy that a spreadsheet may have rounded."""
+    model = str(name).removeprefix(SCORE)
+    if (column := table.find(SCORE + model)) is None:
+        return None
+    found = options._replace(form="scores", title=f"score column {column!r}", keys=(column,))
+    return found._replace(name=model, decode=_Number(column, SCORE, 0))
+
+
+def as_filled_in(role: str, options: ColumnSpec) -> ColumnSpec:
+    """An empty label is a row that nobody has come to."""
+    if role in ("truth", "predicted"):
+        options = options._replace(decode=_Answers(options.positive))
+    elif role == "id":
+        options = options._replace(decode=_ids)
+    return options._replace(drop_missing=True) if role == "truth" else options
+
+
+class _Number(NamedTuple):
+    """Reads one of the numbers in each cell of a column of the design."""
+
+    column: str
+    kind: str
+    place: int
+
+    def __call__(self, cells: ArrayLike) -> Array:
+        number = r"(-?inf|-?\d+(?:\.\d+)?(?:e[-+]\d+)?)" if self.kind == SCORE else r"(\d+)"
+        pattern = re.compile(CELLS[self.kind].replace("{}", number), re.IGNORECASE)
+        codes, texts = tidied(encode(cells, self.column))
+        found = [pattern.fullmatch(str(text)) for text in texts]
+        if (odd := ~np.array([*found, None], np.bool)[codes]).any():
+            cell = [*map(repr, texts), "an empty cell"][codes[odd.argmax()]]
+            raise InputError(
+                f"The column {self.column!r} holds {cell}, which cutline sample did not write. "
+                "Put the cell back, or delete the row if it was not drawn."
+            )
+        numbers = np.array([float(each[self.place + 1]) if each else 0 for each in found])
+        return np.asarray(numbers[codes])
+
+
+class _Answers(NamedTuple):
+    """Reads yes, Y, TRUE and 1 as one class, under the name that the positive class was given."""
+
+    positive: Label | None
+
+    def __call__(self, cells: ArrayLike) -> Labels:
+        labels, named = tidied(encode(cells, LABEL)), self.positive is not None
+        meant = (x for x in _NO_AND_YES if named and spelling(self.positive or 0) in x)
+        pair = next(meant, _NO_AND_YES[0])
+        same = {word: pair[side] for each in _NO_AND_YES for side, word in enumerate(each)}
+        return relabel(labels, [same.get(spelling(label), label) for label in labels.values])
+
+
+def _ids(cells: ArrayLike) -> Array:
+    codes, ids = tidied(encode(cells, "id"))
+    return np.array([*(str(each).removeprefix("'") for each in ids), None], object)[codes]
