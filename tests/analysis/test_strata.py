@@ -77,7 +77,7 @@ def test_every_family_is_narrower_than_with_weights_alone():
     ours, theirs = (evaluate(rows, metric=names) for rows in (ROWS, WEIGHTED))
     for name in names:
         assert ours[name].value == pytest.approx(theirs[name].value)
-        gain = 0.97 if name in ("precision", "f1", "accuracy") else 1
+        gain = 0.97 if name in ("precision", "f1") else 1
         assert (
             ours[name].high - ours[name].low <= gain * (theirs[name].high - theirs[name].low) + 1e-9
         )

@@ -1,7 +1,7 @@
 """Checked columns on their way from a table to `Rows`."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -94,6 +94,8 @@ class ColumnSpec(NamedTuple):
     multilabel: bool | None = None
     binning: int | str = "each"
     """To slice by: a number of bins, a period, "each" value, or as suits it: "auto" or "scan"."""
+    decode: Callable[[Any], Any] | None = None
+    """Turns the cells, which a file then gives as labels, into those that are checked."""
 
     @property
     def width(self) -> int:

@@ -35,8 +35,8 @@ class Codebook:
 
     def __init__(self, census: Census, batches: Parts[Batch]) -> None:
         plan = census.plan
-        _check_not_empty(census)
         strata = _strata(census)
+        _check_not_empty(census)
         self._classes = classes = TaskFinder(census).class_codes()
         kept = _negatives_kept(census, classes)
         heaviest = float(census.ranges[WEIGHT][1]) if WEIGHT in census.ranges else 1.0

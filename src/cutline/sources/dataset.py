@@ -13,6 +13,8 @@ from cutline.sources.codebook import Codebook
 from cutline.sources.doubts import doubts
 from cutline.sources.excerpts import Excerpts
 from cutline.sources.join import joined
+from cutline.sources.labelled import on_labelling
+from cutline.sources.labelling import is_labelling
 from cutline.sources.one_hot import one_hot_as_labels
 from cutline.sources.plan import Plan, make_plan
 from cutline.sources.predictions import Predictions
@@ -69,17 +71,23 @@ def open_dataset(
         )
         space.source = plan.source or space.source
         excerpts = Excerpts(tables, show) if identify else None
-        specs = [spec for table in tables for spec in table.specs.values()]
-        if space.remote or any(table.is_dask for table in tables):
-            from cutline.sources.storage.cluster import ClusterStore
-
-            store: Store = ClusterStore(space, bytes_per_row(specs, len(models)), scheduler)
-        else:
-            store = Store(space, bytes_per_row(specs, len(models)))
+        store = store_for(tables, len(models), space, scheduler)
         layout, parts, _ = dataset = _read(tables, plan, store, identify)
-        if notes := [*doubts(models, tables, dataset, known_truth)]:
+        notes = [*on_labelling(dataset)] if any(map(is_labelling, tables)) else []
+        if notes := [*notes, *doubts(models, tables, dataset, known_truth)]:
             layout = replace(layout, notes=(*layout.notes, *notes))
         yield Dataset(layout, parts, None if excerpts is None else partial(excerpts.at, store))
+
+
+def store_for(
+    tables: Sequence[InputTable], models: int, space: Workspace, scheduler: str | None
+) -> Store:
+    row_bytes = bytes_per_row((spec for table in tables for spec in table.specs.values()), models)
+    if not (space.remote or any(table.is_dask for table in tables)):
+        return Store(space, row_bytes)
+    from cutline.sources.storage.cluster import ClusterStore
+
+    return ClusterStore(space, row_bytes, scheduler)
 
 
 def _read(tables: Sequence[InputTable], plan: Plan, store: Store, identify: bool) -> Dataset:

@@ -53,6 +53,7 @@ class _Suspect:
         self.is_high = 0.5 <= low < high <= 1 and not by_class
         is_guess = given.truth is None and given.truth_file is None and not self.model.has_labels
         truth = self.model.columns.get("truth")
+        is_guess &= self.layout.strata is None
         self.is_label = is_guess and truth != known_truth and str(truth).casefold() == "label"
 
     def counts(self) -> None:

@@ -28,7 +28,7 @@ class Excerpts:
 
     def __init__(self, tables: Sequence[InputTable], show: Any) -> None:
         self._tables, first = tables, tables[0]
-        self._columns = _named(show, first)
+        self._columns = named_columns(show, first)
         for name, column in self._columns.items():
             table = next((each for each in tables if is_name(column) and each.find(column)), first)
             key = table.require(column, "show") if is_name(column) else table.attach(column, "show")
@@ -47,7 +47,7 @@ class Excerpts:
         return [x._replace(cells={name: x.cells[name] for name in self._columns}) for x in found]
 
 
-def _named(show: Any, table: InputTable) -> Mapping[str, Any]:
+def named_columns(show: Any, table: InputTable) -> Mapping[str, Any]:
     if show is None or is_name(show):
         show = [] if show is None else [show]
     if isinstance(show, list | tuple) and all(map(is_name, show)) and (table.name or not show):

@@ -109,6 +109,7 @@ class _Checker(NamedTuple):
 
     def checked(self, columns: Sequence[ArrayLike]) -> Any:
         spec, classes = self.spec, self.spec.column_classes
+        columns = columns if spec.decode is None else [*map(spec.decode, columns)]
         if spec.shapes:
             matrix = as_matrix(columns[0], classes or [0], self.title, self.locate)
             # A matrix is checked much faster as a whole than column by column.

@@ -18,7 +18,8 @@ _REMEDY = f"Label the other rows too, or at least all up to some draw in the col
 
 def on_labelling(dataset: Dataset) -> Iterator[str]:
     """Raise where they plainly are not, and give a note where that must be taken on trust."""
-    assert (strata := dataset.layout.strata) is not None
+    strata = dataset.layout.strata
+    assert strata is not None
     columns = dataset.parts.map(lambda rows: [rows.stratum, *map(rows.amounts.get, AMOUNTS)])
     stratum, draw, draws, rank, ranks, count = np.hstack(columns.collect())
     distinct, times = np.unique(draw, return_counts=True)
@@ -31,9 +32,9 @@ def on_labelling(dataset: Dataset) -> Iterator[str]:
     if lost := sorted({*map(str, range(1, count[0] + 1))} - {*strata.names}):
         raise unlabelled(lost)
     labelled = strata.labelled.sum()
-    if (skipped := draw.max() - labelled) <= 0:
+    if draw.max() <= labelled:
         if labelled < draws[0]:
-            yield f"The first {labelled:,} of {draws[0]:,} rows are labelled, which is a fair sample."
+            yield f"The first {labelled:,} of {draws[0]:,} rows are labelled: a fair sample."
         return
     if len({*np.concatenate(dataset.parts.map(lambda rows: np.unique(rows.truth)).collect())}) < 2:
         raise InputError(

@@ -5,8 +5,8 @@ bare number, or take its point for a thousands separator, and it leaves text alo
 """
 
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from cutline.inputs.classes import listed, spelling
 from cutline.inputs.labels import Labels, encode, relabel
 from cutline.inputs.values import tidied
 from cutline.sources.batch import ColumnSpec, Field
-from cutline.sources.tables.base import ColumnNames
+from cutline.sources.tables.base import ColumnNames, InputTable
 from cutline.types import Array, ArrayLike, Label
 
 VERSION = 1
@@ -84,15 +84,21 @@ def unnamed_columns(roles: list[str], table: ColumnNames) -> dict[str, str]:
     return found
 
 
-def design_specs(owner: int) -> Iterator[tuple[Field, ColumnSpec]]:
+def select_design(table: InputTable, owner: int, stratum: object) -> None:
+    """Ask for the design's columns, if the table has them. `stratum` is the option as given."""
+    if not is_labelling(table):
+        return
+    if stratum is not None:
+        raise InputError(f"{table.name} says how it was drawn. Leave out {option('stratum')}.")
+
     def spec(column: str, place: int, form: Any) -> ColumnSpec:
-        decode = _Number(column, column, place)
+        decode = _WordedNumber(column, column, place)
         return ColumnSpec(form, f"column {column!r}", (column,), name=column, decode=decode)
 
-    yield Field("stratum", owner), spec(STRATUM, 0, "units")
-    yield Field("stratum_rows", owner), spec(STRATUM_ROWS, 0, "counts")
+    table.select(Field("stratum", owner), spec(STRATUM, 0, "units"))
+    table.select(Field("stratum_rows", owner), spec(STRATUM_ROWS, 0, "counts"))
     for name, (column, place) in AMOUNTS.items():
-        yield Field("amount", owner, name), spec(column, place, "counts")
+        table.select(Field("amount", owner, name), spec(column, place, "counts"))
 
 
 def score_spec(name: object, table: ColumnNames, options: ColumnSpec) -> ColumnSpec | None:
@@ -101,19 +107,20 @@ def score_spec(name: object, table: ColumnNames, options: ColumnSpec) -> ColumnS
     if (column := table.find(SCORE + model)) is None:
         return None
     found = options._replace(form="scores", title=f"score column {column!r}", keys=(column,))
-    return found._replace(name=model, decode=_Number(column, SCORE, 0))
+    return found._replace(name=model, decode=_WordedNumber(column, SCORE, 0))
 
 
 def as_filled_in(role: str, options: ColumnSpec) -> ColumnSpec:
     """An empty label is a row that nobody has come to."""
     if role in ("truth", "predicted"):
-        options = options._replace(decode=_Answers(options.positive))
+        options = options._replace(decode=_YesOrNo(options.positive))
     elif role == "id":
         options = options._replace(decode=_ids)
     return options._replace(drop_missing=True) if role == "truth" else options
 
 
-class _Number(NamedTuple):
+@dataclass(frozen=True)
+class _WordedNumber:
     """Reads one of the numbers in each cell of a column of the design."""
 
     column: str
@@ -135,7 +142,8 @@ class _Number(NamedTuple):
         return np.asarray(numbers[codes])
 
 
-class _Answers(NamedTuple):
+@dataclass(frozen=True)
+class _YesOrNo:
     """Reads yes, Y, TRUE and 1 as one class, under the name that the positive class was given."""
 
     positive: Label | None

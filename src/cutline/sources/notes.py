@@ -19,7 +19,10 @@ def on_rows(census: Census) -> Iterator[str]:
             f"The rows of {' and '.join(plan.tables)} were paired by position. "
             f"If their orders may differ, pair them with {option('id')}."
         )
-    if len(plan.models) > 1 and census.dropped:
+    lacks_only_labels = census.strata and not any(
+        count for (_, _, role), count in census.gaps.items() if role != "truth"
+    )
+    if len(plan.models) > 1 and census.dropped and not lacks_only_labels:
         counts = [
             f"{count:,} in the output of {plan.models[owner].name}"
             if role in OUTPUT_ROLES

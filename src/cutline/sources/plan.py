@@ -11,6 +11,7 @@ from cutline.inputs.classes import listed, spelling
 from cutline.inputs.labels import plain_label
 from cutline.sources.batch import ID, OUTPUT_ROLES, UNIT, ColumnSpec, Field
 from cutline.sources.guessing import guessed_columns
+from cutline.sources.labelling import DRAW, LABEL, is_labelling, select_design
 from cutline.sources.predictions import ROW_ROLES, Predictions, is_path, select_roles
 from cutline.sources.roles import ROLES, column_spec, is_name, possible_columns
 from cutline.sources.rows import Model
@@ -158,7 +159,8 @@ def _open_tables(
             paths = source if isinstance(source, list | tuple) else [source]
             key = (*(Path(path).absolute() for path in paths), model.sheet, model.encoding)
         if key not in tables:
-            tables[key] = _open(source, model, owner, roles, space)
+            needed = [_header_names(model, one_of) for one_of in roles]
+            tables[key] = open_source(source, owner, needed, space, model.sheet, model.encoding)
         return tables[key]
 
     own: list[InputTable] = []
@@ -183,16 +185,22 @@ def _open_tables(
     return own, list(tables.values())
 
 
-def _open(
-    source: Any, model: Predictions, owner: int, roles: Sequence[Sequence[str]], space: Workspace
+def open_source(
+    source: Any,
+    owner: int,
+    needed: Sequence[Sequence[str]],
+    space: Workspace,
+    sheet: str | None,
+    encoding: str | None,
 ) -> InputTable:
+    """A file's header is the row that has a name from each of the lists in `needed`."""
     if not is_path(source):
         return FrameTable(source, owner)
     from cutline.sources.files import open_table
     from cutline.sources.tables.files import FileTable
 
-    needed = [_header_names(model, one_of) for one_of in roles]
-    open_file = partial(open_table, needed=needed, sheet=model.sheet, encoding=model.encoding)
+    needed = [[*names, DRAW] for names in needed]
+    open_file = partial(open_table, needed=needed, sheet=sheet, encoding=encoding)
     return FileTable(source, owner, open_file, space)
 
 
@@ -210,7 +218,9 @@ def _select_truth(
     model: Predictions, table: InputTable, owner: int, beside: InputTable, options: ColumnSpec
 ) -> None:
     """Ask a truth file for the truth, and for whatever else it has that describes the rows."""
-    named = guessed_columns(["truth"], table, ())["truth"] if model.truth is None else model.truth
+    named = LABEL if model.truth is None and is_labelling(table) else model.truth
+    named = guessed_columns(["truth"], table, ())["truth"] if named is None else named
+    select_design(table, owner, model.stratum)
     truth = column_spec("truth", named, table, options)
     for field, spec in beside.specs.items() if model.flatten else ():
         beside.specs[field] = with_class_axis(spec, truth) if field.role == "score" else spec

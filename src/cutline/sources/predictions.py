@@ -16,6 +16,7 @@ from cutline.inputs.values import tidy
 from cutline.sources.adding import Stacked, stacked
 from cutline.sources.batch import OUTPUT_ROLES, ColumnSpec, Field
 from cutline.sources.guessing import guessed_columns
+from cutline.sources.labelling import is_labelling, select_design, unnamed_columns
 from cutline.sources.roles import column_spec, is_name
 from cutline.sources.shapes import with_class_axis
 from cutline.sources.tables.base import InputTable
@@ -204,7 +205,9 @@ def select_roles(model: Predictions, table: InputTable, owner: int, options: Col
     unnamed = ["truth"] if model.truth is None and model.truth_file is None else []
     if model.predicted is None and model.score is None:
         unnamed += ["predicted", *["score"] * (model.top_score is None)]
-    if unnamed:
+    if is_labelling(table):
+        roles |= unnamed_columns(unnamed, table)
+    elif unnamed:
         roles |= guessed_columns(unnamed, table, [*roles.values(), model.weight, model.count])
     if model.truth_file is not None:
         del roles["truth"]
@@ -221,6 +224,7 @@ def select_roles(model: Predictions, table: InputTable, owner: int, options: Col
         specs["unit"] = ColumnSpec("units", "the row")
     for role, spec in specs.items():
         table.select(Field(role, owner), spec)
+    select_design(table, owner, model.stratum)
 
 
 def _refuse_shared_column(specs: Mapping[str, ColumnSpec], table: InputTable) -> None:

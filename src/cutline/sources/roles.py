@@ -9,6 +9,7 @@ from cutline.errors import InputError
 from cutline.inputs.arrays import is_frame, library_of
 from cutline.inputs.labels import plain_label
 from cutline.sources.batch import ColumnSpec, Form
+from cutline.sources.labelling import as_filled_in, is_labelling, score_spec
 from cutline.sources.shapes import as_one_matrix, with_items, with_lists
 from cutline.sources.tables.base import InputTable
 from cutline.sources.tables.frames import FrameTable
@@ -53,6 +54,10 @@ def column_spec(
     if is_plain and not options.flatten:
         # The commonest case, in which there is nothing to find out.
         return options._replace(form=form, title=title, keys=(table.attach(value, title),))
+    if is_name(value) and is_labelling(table):
+        if role == "score" and (exact := score_spec(value, table, options)):
+            return exact
+        options = as_filled_in(role, options)
     if role == "score" and not options.flatten:
         value = as_one_matrix(value)
     columns = (

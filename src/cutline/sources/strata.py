@@ -70,7 +70,8 @@ def count_strata(batch: Batch, dropped: Bools | bool) -> dict[tuple[str, int], i
             f"There are over {_MOST_STRATA:,} strata or sizes of strata. Check "
             f"{option('stratum')} and {option('stratum_rows')}, or give {option('weight')} instead."
         )
-    kept, counted = np.bincount(pair, ~np.broadcast_to(dropped, len(pair))), Counter()  # type: ignore[var-annotated]
+    kept = np.bincount(pair, ~np.broadcast_to(dropped, len(pair)))
+    counted = Counter[tuple[str, int]]()
     for each, rows in zip(pairs, kept, strict=True):
         counted[str(strata.values[int(each.real)]), int(each.imag)] += int(rows)
     return dict(counted)

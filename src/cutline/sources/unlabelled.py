@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -105,13 +106,15 @@ def _select(table: InputTable, models: dict[str, Any], guide: Any) -> list[str]:
             raise InputError("sample needs scores: a file or a data frame, or an array as score=.")
         if column is None:
             column = _usual_score(table)
-        spec = table.specs[Field("score", number)] = column_spec("score", column, table, ColumnSpec())
+        spec = table.specs[Field("score", number)] = column_spec(
+            "score", column, table, ColumnSpec()
+        )
         if spec.column_classes or spec.shapes:
             raise InputError(f"{option('score')} takes one score a row: the positive class's.")
         names.append(spec.name or name if name in ("model", "baseline", "candidate") else name)
     if guide is not None:
         spec = column_spec("amount", guide, table, ColumnSpec(), "guide")._replace(form="scores")
-        table.specs[Field("guide")] = spec._replace(decode=_Verdicts(spec.title))
+        table.specs[Field("guide")] = spec._replace(decode=_Verdicts(spec.title), binning="auto")
     return names if len({*names}) == len(names) else [*models]
 
 
@@ -121,7 +124,8 @@ def _usual_score(table: InputTable) -> str:
     return guessed_columns(["score"], table, ())["score"]
 
 
-class _Verdicts(NamedTuple):
+@dataclass(frozen=True)
+class _Verdicts:
     """Reads a guide's yes and no as 1 and 0, and leaves its numbers as they are."""
 
     title: str

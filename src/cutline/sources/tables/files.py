@@ -126,6 +126,7 @@ def _read(
         columns = [names.require(key, title) for key in spec.keys]
         is_lists = (spec.form == "tags" or spec.shapes) and file.list_columns.issuperset(columns)
         kind = Kind.LISTS if is_lists else _KINDS.get(spec.form, Kind.LABEL)
+        kind = kind if spec.decode is None else Kind.LABEL
         kind = Kind.SLICE if kind is Kind.LABEL and spec.binning != "each" else kind
         wanted[field] = [(column, kind) for column in columns]
         specs[field] = spec._replace(from_text=kind is Kind.ID or any(map(file.is_text, columns)))
