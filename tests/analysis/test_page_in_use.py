@@ -134,6 +134,21 @@ def test_charts_that_do_not_follow_the_slider_name_their_thresholds(open_page):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_the_slider_disowns_a_rule_that_is_not_one_threshold():
+    band = choose(ROWS, require=["precision >= 0.9", "recall >= 0.9"], review=True, confidence=None)
+    assert 'type="range"' not in band.to_html()
+    assert "which the slider cannot show" in evaluate(ROWS, threshold=band).to_html()
+
+
+def test_a_phone_shows_the_answer_and_its_cautions_first_and_every_column(open_page):
+    by = {"country": np.arange(300) % 12}
+    report = evaluate(Predictions(truth=TRUTH, score=-SCORE), threshold=-1, by=by)
+    page = open_page(report.to_html(kinds="slices"), viewport={"width": 360, "height": 640})
+    assert page.locator(".note", has_text="worse than chance").bounding_box()["y"] < 400
+    hidden = "blocks => blocks.map(block => block.scrollWidth - block.clientWidth)"
+    assert not any(page.locator(".block").evaluate_all(hidden))
+
+
 def test_a_page_has_no_folder_of_its_author_and_no_python(tmp_path):
     files = [tmp_path / run / "scores.csv" for run in ("old", "new")]
     for file in files:

@@ -157,14 +157,6 @@ def table(
     return Table(title, kept(header), cells, "".join(kept(align)), caption, asides, failing, more)
 
 
-def worst_of(total: int, nouns: str) -> str:
-    return (
-        f"The worst {SHOWN} of {total:,} {nouns}. The JSON has all of them."
-        if total > SHOWN
-        else ""
-    )
-
-
 def dots(estimates: Iterable[tuple[object, Estimate]]) -> list[Dot]:
     first = islice(estimates, MOST_DOTS)
     return [Dot(str(name), each.value, each.low, each.high) for name, each in first]

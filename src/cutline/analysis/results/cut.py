@@ -154,8 +154,7 @@ class Cut(Choice, Result):
             return sliders
         sweep = sweep_of(searched)
         # Per-row costs have a curve of their own, which a large file thins at other stops.
-        whole = np.array_equal(searched.following[:-1], searched.tally.score[1:])
-        rough = "≈" if self.goal.per_row_costs and not whole else ""
+        rough = "≈" if self.goal.per_row_costs and not searched.is_whole else ""
 
         def cost(threshold: float) -> str:
             if threshold == self.threshold:

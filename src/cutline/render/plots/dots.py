@@ -8,6 +8,9 @@ from cutline.render.plots.panel import LINE_INCHES, Panel
 from cutline.render.plots.style import AMBER, BLUE, GREEN, MUTED, VERMILION, ink
 from cutline.render.text import cell_width
 
+_FEW_DOTS = 20
+"""With no more than this, a long name may wrap."""
+
 # A shape for each tone, so that colour is never the only sign.
 _LOOKS = {
     "plain": (BLUE, "o", ""),
@@ -20,7 +23,12 @@ _LOOKS = {
 def dots_height(chart: DotChart) -> float:
     """The inches that keep the names apart, under a title that may take several lines."""
     lines = sum(min(cell_width(text) // 25, 4) for text in (chart.title, chart.axis))
-    return 1.5 + 0.24 * len(chart.dots) + LINE_INCHES * lines
+    breaks = max((name.count("\n") for name in _names(chart)), default=0)
+    return 1.5 + (0.24 + LINE_INCHES * breaks) * len(chart.dots) + LINE_INCHES * lines
+
+
+def _names(chart: DotChart) -> list[str]:
+    return name_texts([dot.label for dot in chart.dots], 2 if len(chart.dots) <= _FEW_DOTS else 1)
 
 
 def draw_dots(panel: Panel, chart: DotChart) -> None:
@@ -41,7 +49,7 @@ def draw_dots(panel: Panel, chart: DotChart) -> None:
             rule = ax.axvline(guide.value, color=color, linestyle=dashes, linewidth=0.9, zorder=1.9)
             if guide.label:
                 panel.legend[rule] = name_texts([guide.label])[0]
-    names = name_texts([dot.label for dot in dots])
+    names = _names(chart)
     ax.set_yticks(range(len(dots)), names, **literal(*names))
     ax.set_ylim(max(len(dots), 1) - 0.4, -0.6)
     ax.autoscale(axis="x")

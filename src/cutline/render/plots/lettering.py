@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import zip_longest
 
@@ -19,28 +19,30 @@ _MOST_LINES = 4
 _USUAL_FONT = "DejaVu Sans"
 
 
-def name_texts(names: Sequence[str]) -> list[str]:
+def name_texts(names: Sequence[str], lines: int = 1) -> list[str]:
     """Names of classes, slices or models. Those that shorten alike show where they differ."""
-    whole = [drawable(name) for name in names]
-    short = [shorten(name, _LONGEST_NAME) for name in whole]
-    for text in _repeated(short):
-        alike = {index: name for index, name in enumerate(whole) if short[index] == text}
-        if len(set(alike.values())) > 1:
-            columns = enumerate(zip_longest(*alike.values()))
-            differs = next(place for place, letters in columns if len(set(letters)) > 1)
-            start = len(re.sub(r"[^\W_]{,8}$", "", next(iter(alike.values()))[:differs]))
-            for index, name in alike.items():
-                short[index] = shorten("…" * bool(start) + name[start:], _LONGEST_NAME)
-    twins = _repeated(short)
-    return [f"{text} ({n})" if text in twins else text for n, text in enumerate(short, 1)]
+    room, distinct = lines * _LONGEST_NAME, {name: drawable(name) for name in names}
+    short = {name: shorten(text, room) for name, text in distinct.items()}
+    for repeated in _repeated(short.values()):
+        alike = {name: text for name, text in distinct.items() if short[name] == repeated}
+        columns = enumerate(zip_longest(*alike.values()))
+        differs = next((place for place, letters in columns if len(set(letters)) > 1), 0)
+        start = len(re.sub(r"[^\W_]{,8}$", "", next(iter(alike.values()))[:differs]))
+        short |= {x: shorten("…" * bool(start) + text[start:], room) for x, text in alike.items()}
+    twins = _repeated(short.values())
+    short = {x: f"{y} ({n})" if y in twins else y for n, (x, y) in enumerate(short.items(), 1)}
+    if lines == 1:
+        return [short[name] for name in names]
+    return ["\n".join(wrap(short[name], _LONGEST_NAME, split_ascii=True)) for name in names]
 
 
 def overhang(texts: Sequence[str]) -> float:
     """The inches that long names take beyond an ordinary margin."""
-    return 0.07 * max(max(map(cell_width, texts), default=0) - 10, 0)
+    widths = (cell_width(line) for text in texts for line in text.split("\n"))
+    return 0.07 * max(max(widths, default=0) - 10, 0)
 
 
-def _repeated(texts: Sequence[str]) -> set[str]:
+def _repeated(texts: Iterable[str]) -> set[str]:
     return {text for text, count in Counter(texts).items() if text and count > 1}
 
 
