@@ -40,7 +40,7 @@ class Setting(NamedTuple):
     """Whether that is a tenth of the rows, in place of 4%."""
 
 
-def rows_of(rng, rows):
+def fives(rng, rows):
     return np.full(rows, 5)
 
 
@@ -74,11 +74,11 @@ NOISE = {
     "Negatives sampled at 1 in 20, prevalence by slice": Setting(
         20_000, **SHIFTING, design="by class"
     ),
-    "Units of 5 rows": Setting(sizes=rows_of),
+    "Units of 5 rows": Setting(sizes=fives),
     "Units of 1 to 500 rows": Setting(sizes=heavy_tailed),
     "50 units of 100 rows": Setting(sizes=large),
     "Units all right or all wrong, columns of two values": Setting(
-        values=2, sizes=rows_of, spread=0.99
+        values=2, sizes=fives, spread=0.99
     ),
     "Units of 1 to 500 rows, weights, prevalence by slice": Setting(
         **SHIFTING, sizes=heavy_tailed, design="lognormal"
@@ -94,10 +94,17 @@ PLANTED = {
     "30% errors": Setting(planted=0.3),
     "40% errors, ten classes": Setting(**MANY | {"shifting": False}, planted=0.4),
     "50% errors, lognormal weights": Setting(planted=0.5, design="lognormal"),
-    "30% errors, units of 5 rows": Setting(planted=0.3, sizes=rows_of),
+    "30% errors, units of 5 rows": Setting(planted=0.3, sizes=fives),
     "`compare`: 30% errors for the candidate": Setting(planted=0.3, churn=0.5),
 }
-REACHES = ["Plain rows", "Lognormal weights, σ 1.5", "Units of 5 rows", "`compare`: equal models"]
+REACHES = [
+    "Plain rows",
+    "Lognormal weights, σ 1.5",
+    "Units of 5 rows",
+    "Units of 1 to 500 rows",
+    "50 units of 100 rows",
+    "`compare`: equal models",
+]
 
 
 def drawn(setting, rng, rates=None):
@@ -179,16 +186,21 @@ def power_at_reach(setting, draws, seed=0):
     """The miss rate that an empty scan says it would find, and how often it then does."""
     rng = np.random.default_rng(seed)
     said = (scanned(setting, rng).to_dict()["scan"]["could_miss"] for _ in range(20))
-    rate = np.median([each[0]["detectable_error_rate"] for each in said if each])
+    rate = np.median([each[0]["detectable_error_rate"] or np.inf for each in said if each])
+    if rate == np.inf:
+        return None
     rates = np.array([setting.errors[0], rate + setting.errors[1] * bool(setting.churn)])
     weak = setting._replace(tenth=True)
     return rate, np.mean([bool(scanned(weak, rng, rates).weak_spots) for _ in range(draws)])
 
 
 def noise_row(name, draws):
-    if NOISE[name].scores and not REAL:
+    setting = NOISE[name]
+    if setting.scores and not REAL:
         return [name, "", "no data"]
-    return [name, f"{draws // 4:,}", f"{alarm_rate(NOISE[name], draws // 4):.1%}"]
+    # Only plain rows come close to the limit.
+    draws //= 5 if setting.design or setting.sizes or setting.churn else 2
+    return [name, f"{draws:,}", f"{alarm_rate(setting, draws):.1%}"]
 
 
 def planted_row(name, draws):
@@ -197,5 +209,6 @@ def planted_row(name, draws):
 
 
 def reach_row(name, draws):
-    rate, power = power_at_reach(NOISE[name], draws // 10)
-    return [name, f"{draws // 10:,}", f"{rate:.1%}", f"{power:.0%}"]
+    if (found := power_at_reach(NOISE[name], draws // 10)) is None:
+        return [name, "", "says the rows are too few", ""]
+    return [name, f"{draws // 10:,}", *(f"{share:.0%}" for share in found)]

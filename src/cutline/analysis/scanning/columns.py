@@ -58,6 +58,8 @@ def _unfit(data: Data, decisions: Sequence[Decision]) -> dict[str, str]:
     leaks = [name for name in scales if name not in ids] if data.layout.rows >= _LEAST_ROWS else []
     # A glance at a few rows clears nearly every column.
     for rows in (_GLANCE, None):
+        if not leaks:
+            break
         parts = data.parts.map(partial(_score_ranges, decisions, leaks, rows)).collect()
         each = zip(leaks, zip(*parts, strict=True), strict=True)
         leaks = [name for name, own in each if any(map(_are_apart, zip(*own, strict=True)))]
@@ -74,7 +76,7 @@ def _score_ranges(
 ) -> list[list[Columns]]:
     """For each column and witness, the lowest and highest score of each outcome and value."""
     some = slice(None, None, len(rows.truth) // most + 1 if most else 1)
-    witnesses = [(x[some], y[some]) for x, y in _witnesses(rows, decisions)] if columns else []
+    witnesses = [(x[some], y[some]) for x, y in _witnesses(rows, decisions)]
     return [
         [_ranges(outcome, rows.scanned[name][some], score, score) for outcome, score in witnesses]
         for name in columns
@@ -89,7 +91,8 @@ def _witnesses(rows: Rows, decisions: Sequence[Decision]) -> Iterator[tuple[Ints
         if score is None or score.ndim == 1:
             yield kind, none if score is None else score
         else:
-            yield from ((kind, x) for x in (score.max(axis=0), score[rows.truth, range(len(kind))]))
+            yield kind, score.max(axis=0)
+            yield kind, score[rows.truth, np.arange(len(kind))]
         if rows.truth.dtype != bool:
             yield decision.answers(rows), none
 

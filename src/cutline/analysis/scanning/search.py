@@ -21,7 +21,7 @@ MOST_SPOTS = 5
 MOST_SLICES_OF_A_PAIR = 20_000
 _SHARE_OF_SINGLES = 0.05
 _SLICES_AT_ONCE = 1 << 16
-_MOST_BY_UNITS = 128
+_MOST_BY_UNITS, _BY_UNITS_AT_ONCE = 128, 4
 _LEAD = np.dtype([("fault", "i1"), ("first", "i4"), ("second", "i4"), ("z", "f8"), ("gap", "f4")])
 """A slice that stands out. Its conditions are numbered through all the columns. `z` is that of the
 weakest test that it must pass, and `gap` that of its rows against the rest."""
@@ -131,15 +131,18 @@ class Search:
     def _by_units(
         self, trials: Parts[Trials], leads: Array, faults: list[Fault], risk: float
     ) -> Array:
-        """Units can only weaken a lead. Every pair of columns has its strongest tried first."""
+        """The first few leads that hold with units too. Each pair's strongest is tried first."""
         leads = leads[self._ranked(leads)]
         pair = self._pairs(leads) @ [len(self.sizes), 1]
         order = pair.argsort(kind="stable")
         place = np.arange(len(pair)) - pair[order].searchsorted(pair[order])
         leads = leads[np.sort(order[np.lexsort((order, place))][:_MOST_BY_UNITS])]
-        slices = [(faults[lead["fault"]], partial(holds, self._tests(lead))) for lead in leads]
-        leads["z"] = np.minimum(leads["z"], z_by_units(trials, slices, self.sampling))
-        return leads[self._p_values(leads, faults) <= risk]
+        for some in (leads[block] for block in blocks(len(leads), _BY_UNITS_AT_ONCE)):
+            slices = [(faults[lead["fault"]], partial(holds, self._tests(lead))) for lead in some]
+            some["z"] = np.minimum(some["z"], z_by_units(trials, slices, self.sampling))
+            if (passes := self._p_values(some, faults) <= risk).any():
+                return np.asarray(some[passes])
+        return leads[:0]
 
     def _ranked(self, leads: Array) -> Ints:
         """Naming a class or a second column has a price: there are more ways to lead by luck."""

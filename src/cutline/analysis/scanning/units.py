@@ -1,15 +1,13 @@
-"""Testing a few slices again, with units in place of rows."""
+"""The test of a slice with units in place of rows: is their mean excess above 0?"""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from cutline.analysis.scanning.trials import Fault, Trials
-from cutline.kernels.blocks import blocks
 from cutline.summaries.parts import Parts
-from cutline.types import Bools, Floats
+from cutline.types import Bools, Floats, Ints
 from cutline.uncertainty.distributions import special
 from cutline.uncertainty.influence import Terms, UnitSums
 from cutline.uncertainty.margins import Margins
@@ -17,45 +15,60 @@ from cutline.uncertainty.sampling import Sampling, totals
 
 Suspects: TypeAlias = Sequence[tuple[Fault, Callable[[Trials], Bools]]]
 
-_AT_ONCE = 4
-
 
 def z_by_units(trials: Parts[Trials], slices: Suspects, sampling: Sampling) -> Floats:
-    """Whether the units' excesses are above 0 on average, by the test of `margins`."""
-    p_values = []
-    for some in (slices[block] for block in blocks(len(slices), _AT_ONCE)):
-        inside, whole = totals(trials.map(partial(_weights, some))).reshape(-1, 2).T
-        # A candidate's plain loss is held against 0, and not against the other rows.
-        shares = (inside / whole)[:, None] * [1, 0][: len(some[0][0].residuals)]
-        parts = sampling.by_unit(trials.map(partial(_excesses, some, shares))).parts
-        found = np.array(parts.map(_margins).collect())
-        margins, unseen = Margins(*found[:, :4].sum(axis=0)), found[:, 4].max(axis=0)
-        p_values += [*margins.p_values(unseen).reshape(shares.shape).max(axis=1)]
-    return np.asarray(-special().ndtri(p_values))
+    def weights(part: Trials) -> Terms:
+        each = ((fault.counted.take(part.kind), holds(part)) for fault, holds in slices)
+        return Terms(part.rows, np.array([x for one, inside in each for x in (one & inside, one)]))
+
+    def terms(part: Trials) -> Terms:
+        each = zip(slices, inside / whole, strict=True)
+        found = (_excesses(fault, share, part.kind, holds(part)) for (fault, holds), share in each)
+        return Terms(part.rows, np.array([x for one in found for x in one]))
+
+    inside, whole = totals(trials.map(weights)).reshape(-1, 2).T
+    parts = sampling.by_unit(trials.map(terms)).parts
+    return _z(parts.map(lambda part: _margins(part.sums)).collect(), len(slices))
 
 
-def _weights(slices: Suspects, trials: Trials) -> Terms:
-    each = ((fault.counted.take(trials.kind), holds(trials)) for fault, holds in slices)
-    return Terms(trials.rows, np.array([x for one, inside in each for x in (one & inside, one)]))
+def z_if_spoiled(
+    trials: Parts[Trials], fault: Fault, share: float, spoiled: Floats, sampling: Sampling
+) -> Floats:
+    """What to expect of a slice with that share of the units, if some of them were all wrong."""
+
+    def terms(part: Trials) -> Terms:
+        cases = (part.kind, False), (part.kind, True), (part.kind | 1, True)
+        return Terms(part.rows, np.array([x for y in cases for x in _excesses(fault, share, *y)]))
+
+    def expected(part: UnitSums) -> Floats:
+        cases = np.array([_margins(sums) for sums in np.split(part.sums, 3)])
+        chances = [np.full_like(spoiled, 1 - share), share * (1 - spoiled), share * spoiled]
+        found = np.einsum("cs,cft->fst", chances, cases)
+        found[4] = cases[:, 4].max(axis=0)
+        return np.asarray(found.reshape(len(found), -1))
+
+    return _z(sampling.by_unit(trials.map(terms)).parts.map(expected).collect(), len(spoiled))
 
 
-def _excesses(slices: Suspects, shares: Floats, trials: Trials) -> Terms:
-    def quantities() -> Iterator[Floats]:
-        for (fault, holds), own in zip(slices, shares, strict=True):
-            inside = holds(trials)
-            for by_kind, share in zip(fault.residuals * fault.counted, own, strict=True):
-                residual = by_kind.take(trials.kind)
-                yield residual * (inside - share)
-                # What an unseen unit could take away: by being all right in the slice, or by
-                # being like one that was seen, but outside it or with the models exchanged.
-                yield by_kind.take(trials.kind & ~1) * inside * (share - 1)
-                yield residual * (share or inside)
-
-    return Terms(trials.rows, np.array([*quantities()]))
+def _excesses(fault: Fault, share: float, kind: Ints, inside: Bools | bool) -> Iterator[Floats]:
+    """For each test: the rows' excess, and two things that an unseen unit could take away."""
+    # A candidate's plain loss is held against 0, and not against the other rows.
+    for by_kind, own in zip(fault.residuals * fault.counted, (share, 0), strict=False):
+        residual = by_kind.take(kind)
+        yield residual * (inside - own)
+        yield by_kind.take(kind & ~1) * inside * (own - 1)  # By being all right in the slice.
+        yield residual * (own or inside)  # By lying outside it, or with the models exchanged.
 
 
-def _margins(part: UnitSums) -> Floats:
-    excess, all_right, outside = (part.sums[at::3] for at in range(3))
+def _margins(sums: Floats) -> Floats:
+    """For each test: the fields of `Margins`, and the loss of an unseen unit."""
+    excess, *unseen = (sums[at::3] for at in range(3))
     margins = Margins.of_units(excess, 0 * excess, 0)
-    unseen = np.max([margins.loss, all_right, outside], axis=(0, 2), initial=0)
-    return np.array([*np.sum(margins, axis=2), unseen])
+    largest = np.max([margins.loss, *unseen], axis=(0, 2), initial=0)
+    return np.array([*np.sum(margins, axis=2), largest])
+
+
+def _z(parts: Sequence[Floats], slices: int) -> Floats:
+    """That of each slice's weakest test."""
+    p_values = Margins(*np.sum(parts, axis=0)[:4]).p_values(np.max(parts, axis=0)[4])
+    return np.asarray(-special().ndtri(p_values.reshape(slices, -1).max(axis=1)))

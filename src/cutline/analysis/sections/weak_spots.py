@@ -10,7 +10,7 @@ from cutline.analysis import wording
 from cutline.analysis.estimate import defined
 from cutline.analysis.job import Job
 from cutline.analysis.scanning.columns import columns_to_search
-from cutline.analysis.scanning.reach import POWER, SLICE_SHARE, Reach, reach_of
+from cutline.analysis.scanning.reach import SLICE_SHARE, Reach, reach_of
 from cutline.analysis.scanning.search import MOST_SLICES_OF_A_PAIR, MOST_SPOTS, Search
 from cutline.analysis.scanning.trials import Trials, faults_of
 from cutline.analysis.scanning.weak_spot import WeakSpot, erring, measured, metric_of
@@ -68,25 +68,17 @@ class WeakSpotsSection(Section):
         return f"A scan found {found}."
 
     def blocks(self) -> list[Block]:
-        columns = wording.counted(len(self.columns), "column")
-        searched = f"{self.slices:,} slices of {columns}"
-        who, worse = "The model", "the model does worse than elsewhere"
-        if self.baseline is not None:
-            who, worse = (
-                self.card.name,
-                f"{self.card.name} loses more to {self.baseline} than elsewhere",
-            )
+        lead = f"Among {self.slices:,} slices of {wording.counted(len(self.columns), 'column')}"
+        who = "the model" if self.baseline is None else self.card.name
+        worse = "does worse" if self.baseline is None else f"falls further behind {self.baseline}"
         if not self.spots:
-            return [f"Among {searched}, none shows that {worse}. {self._could_miss()}"]
-        lead = f"Among {searched}, these show that {worse}, strongest first."
-        if len(self.spots) == MOST_SPOTS:
-            lead += f" The scan stops at {MOST_SPOTS}."
-        lead += " They were picked as the worst, so may be a little milder on new rows."
-        each = (
-            f"{who} {x} ({wording.counted(x.rows, 'row')}, p {wording.p_text(x.p_value, '= ')})."
-            for x in self.spots
+            return [f"{lead}, none shows that {who} {worse} than elsewhere. {self._reach(who)}"]
+        most = f" A scan stops at {MOST_SPOTS}." * (len(self.spots) == MOST_SPOTS)
+        lead += (
+            f", these show that {who} {worse} than elsewhere, strongest first.{most} They were "
+            "picked as the worst, so may be a little milder on new rows."
         )
-        return [lead, *each]
+        return [lead, *(f"It {spot} ({_evidence(spot)})." for spot in self.spots)]
 
     def notes(self) -> list[str]:
         by_reason: dict[str, list[str]] = {}
@@ -107,14 +99,13 @@ class WeakSpotsSection(Section):
             for spot in self.spots
             for place, estimate in ((spot.place, spot.estimate), ("elsewhere", spot.rest))
         )
-        axis, guide = (
-            ("Value", None)
-            if self.baseline is None
-            else (f"{self.card.name} minus {self.baseline}", Guide(0))
-        )
-        return {"weak_spots": DotChart(dots, axis, "Weak spots", guide)} if dots else {}
+        chart = DotChart(dots, "Value", "Weak spots")
+        if self.baseline is not None:
+            axis = f"{self.card.name} minus {self.baseline}"
+            chart = chart._replace(axis=axis, reference=Guide(0))
+        return {"weak_spots": chart} if dots else {}
 
-    def _could_miss(self) -> str:
+    def _reach(self, who: str) -> str:
         layout, more = self.card.layout, "" if self.baseline is None else "a further "
         found, hidden = [], []
         for label, (usual, detectable) in self.reaches.items():
@@ -125,8 +116,12 @@ class WeakSpotsSection(Section):
                 hidden.append(erring(layout, label, "100%"))
         size = f"a slice with {SLICE_SHARE:.0%} of the rows"
         sure = (
-            f"It would probably ({POWER:.0%}) have found {size} in which it {' or '.join(found)}. "
+            f"The scan would probably have found {size} in which {who} {' or '.join(found)}. "
             "A smaller or milder weakness could have been missed."
         )
-        unsure = f"The rows are too few to show even {size} in which it {' or '.join(hidden)}."
+        unsure = f"The rows are too few to show even {size} in which {who} {' or '.join(hidden)}."
         return " ".join([sure] * bool(found) + [unsure] * bool(hidden))
+
+
+def _evidence(spot: WeakSpot) -> str:
+    return f"{wording.counted(spot.rows, 'row')}, p {wording.p_text(spot.p_value, '= ')}"
