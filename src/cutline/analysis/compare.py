@@ -18,6 +18,7 @@ from cutline.analysis.deciding import (
 )
 from cutline.analysis.job import Job
 from cutline.analysis.judge import Judge
+from cutline.analysis.mistakes.search import changes_of, check_wanted
 from cutline.analysis.options import Options, metric_names
 from cutline.analysis.results.comparison import Comparison
 from cutline.analysis.results.cut import Cut
@@ -41,6 +42,8 @@ def compare(
     beta: float | None = None,
     max_drop: float | None = None,
     confidence: float = 0.95,
+    mistakes: int | None = None,
+    show: Any = None,
     memory_limit: int | str | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -60,8 +63,11 @@ def compare(
         max_drop: Gate on a metric falling by more than this, overall or in any slice. The
             comparison is then true only if the gate passes.
         confidence: The level of the intervals and of the gate.
+        mistakes: List this many rows that each candidate broke and fixed, half of each.
+        show: Columns to show beside them, as for `evaluate`.
         memory_limit, scheduler, progress: As for `evaluate`.
     """
+    check_wanted(mistakes, show)
     models = (baseline, *candidates)
     thresholds = _one_each(threshold, models)
     if confidence is None:
@@ -80,6 +86,8 @@ def compare(
         positive=agreed_positive(map(positive_of, thresholds), "cuts"),
         known_truth=truth_column_of(thresholds[0]),
         judged=[] if max_drop is None else range(1, len(models)),
+        identify=mistakes is not None,
+        show=show,
     ) as data:
         decisions = _decisions(data, thresholds)
         named = options.named or _under_review(thresholds) or [_usual_metric(data, decisions)]
@@ -98,7 +106,8 @@ def compare(
         judge = Judge(jobs[0], len(candidates), None if max_drop is None else float(max_drop))
         first, others = judge.baseline_report, tuple(map(judge.candidate, jobs[1:]))
         cards = [first.card, *(each.report.card for each in others)]
-        return Comparison(first, others, standings(jobs, cards))
+        changes = None if mistakes is None else changes_of(data, mistakes, decisions)
+        return Comparison(first, others, standings(jobs, cards), changes)
 
 
 def _decisions(data: Data, thresholds: Sequence[GivenRule]) -> list[Decision]:

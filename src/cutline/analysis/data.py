@@ -19,7 +19,7 @@ from cutline.analysis.weighing import (
 )
 from cutline.kernels.blocks import blocks
 from cutline.kernels.coding import code_type
-from cutline.sources.rows import Layout, Output, Rows
+from cutline.sources.rows import Layout, LookUp, Output, Rows
 from cutline.summaries.crosstab import Crosstab
 from cutline.summaries.outline import Outline, outline
 from cutline.summaries.parts import Columns, InMemory, Parts
@@ -62,9 +62,11 @@ class Data:
         *,
         pooled: bool = False,
         parent: "Data | None" = None,
+        excerpts: LookUp | None = None,
     ) -> None:
         """Rows are `pooled` if each stands for several of unknown weights, as in a summary."""
         self.layout, self.parts, self.pooled, self._parent = layout, parts, pooled, parent
+        self.excerpts = excerpts
         self.needs_influence = bool(layout.units or layout.strata or len(layout.models) > 1)
         """Whether the areas need each row's influence, and not only the curve."""
         self._found: dict[Hashable, Any] = {}

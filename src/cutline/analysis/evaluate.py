@@ -5,10 +5,12 @@ from typing import Any
 
 from cutline.analysis.deciding import GivenRule, decide, groups_of, positive_of, truth_column_of
 from cutline.analysis.job import Job
+from cutline.analysis.mistakes.search import check_wanted, mistakes_of
 from cutline.analysis.options import Options, metric_names
 from cutline.analysis.requirements import parse_requirements
 from cutline.analysis.results.cut import Cut
 from cutline.analysis.results.report import Report
+from cutline.analysis.sections.mistaken_rows import MistakesSection
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slices import SlicesSection
@@ -33,6 +35,8 @@ def evaluate(
     strict: bool = False,
     confidence: float | None = 0.95,
     table: FilePath | None = None,
+    mistakes: int | None = None,
+    show: Any = None,
     memory_limit: int | str | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -56,10 +60,14 @@ def evaluate(
         strict: Every slice must show the requirements too, and a cut's count among them.
         confidence: The level of the intervals, or None for no intervals.
         table: A CSV file to write, with the counts and metrics at every distinct score.
+        mistakes: List this many wrong rows: the most confident of each kind, or where a `Cut` has
+            costs or the rows have weights, the costliest.
+        show: Columns to show beside them, verbatim: a name, a list of names or a mapping of arrays.
         memory_limit: In bytes, or as text such as "2GB". Larger inputs are sorted on disk.
         scheduler: The address of a Dask scheduler whose workers can read the files.
         progress: Show a progress bar for a long run on a terminal.
     """
+    check_wanted(mistakes, show)
     required = parse_requirements(require)
     promises = threshold.promises() if isinstance(threshold, Cut) else []
     limits = [limit for promise in promises[:1] for limit in promise.goal.limits]
@@ -87,6 +95,8 @@ def evaluate(
         positive=positive_of(threshold),
         known_truth=truth_column_of(threshold),
         judged=[0] if required or any(each.goal.binds for each in promises) else [],
+        identify=mistakes is not None,
+        show=show,
     ) as data:
         job = Job(data, decide(data, threshold), options, promises)
         at_threshold = any(lookup(wanted.metric).needs == "answers" for wanted in required)
@@ -98,5 +108,10 @@ def evaluate(
         if table is not None:
             write_table(data, table)
         card, sections = findings_of(job)
+        if mistakes is not None:
+            listed = mistakes_of(
+                data, mistakes, job.decision, promises[0].goal if promises else None
+            )
+            sections = (*sections, MistakesSection(card, listed))
         further = (kind.of(job, card) for kind in (WeakSpotsSection, SlicesSection))
         return Report(Findings(card, (*sections, *filter(None, further))))

@@ -41,6 +41,8 @@ def open_data(
     positive: Label | None = None,
     known_truth: object = None,
     judged: Sequence[int] = (),
+    identify: bool = False,
+    show: object = None,
 ) -> Iterator[Data]:
     """Several subjects must be `Predictions`. The options are those of `open_dataset`."""
     subject = subjects[0]
@@ -52,16 +54,19 @@ def open_data(
             "amounts": amounts,
             "positive": positive,
         }
+        wanted |= {"identify": identify, "show": show}
         with open_dataset(
             models, judged=judged, known_truth=known_truth, **wanted, **running._asdict()
         ) as dataset:
-            yield Data(dataset.layout, dataset.parts)
+            yield Data(dataset.layout, dataset.parts, excerpts=dataset.excerpts)
         return
     if not isinstance(subject, Curve | Confusion):
         raise InputError(
             f"Expected Predictions, a Curve or a Confusion, but got a {type(subject).__name__}. "
             "Wrap a file or a data frame as Predictions(source, truth=..., score=...)."
         )
+    if identify:
+        raise InputError("A list of mistakes needs the rows. Pass Predictions, not a summary.")
     if by is not None or of_cuts or scan or amounts:
         raise InputError("Slices and per-row costs need the rows. Pass Predictions, not a summary.")
     if not (subject.tally.score.size if isinstance(subject, Curve) else subject.table.weight.any()):

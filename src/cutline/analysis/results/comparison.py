@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cutline.analysis.estimate import Difference
+from cutline.analysis.mistakes.listing import Mistakes
 from cutline.analysis.results.comparison_text import comparison_document, verdict_on
 from cutline.analysis.results.contrast import Candidate, Contrast, Curves, Gate, Standing
 from cutline.analysis.results.report import Report
@@ -30,13 +31,15 @@ class Comparison(Result):
 
     With one candidate, `comparison["f1"]` is a `Difference`; with several, that is
     `comparison[name]["f1"]`. `differences`, `fixed`, `broken`, `slices`, `weak_spots` and
-    `curves` are the first candidate's. `ranking`, `gate` and `verdict` cover them all.
+    `curves` are the first candidate's. The others cover them all.
     """
 
     baseline: Report
     candidates: tuple[Candidate, ...]
     ranking: tuple[Standing, ...]
     """Every model, best first."""
+    mistakes: Mistakes | None = None
+    """The rows that each candidate broke and fixed, if `mistakes` asked for some."""
 
     def __bool__(self) -> bool:
         return self.gate is None or bool(self.gate)
@@ -95,7 +98,9 @@ class Comparison(Result):
 
     def document(self) -> Document:
         whole = comparison_document(self.baseline, self.candidates, self.ranking, self.gate)
-        return replace(self._with_brief_names(whole), title=whole.title)
+        brief, rows = self._with_brief_names(whole), self.mistakes
+        blocks = [*brief.blocks, *([] if rows is None else rows.blocks())]
+        return replace(brief, title=whole.title, blocks=blocks)
 
     def _tree(self) -> dict[str, Any]:
         each, card, gate = [one.tree() for one in self.candidates], self.baseline.card, self.gate
@@ -108,6 +113,7 @@ class Comparison(Result):
             "ranking": [standing.to_dict() for standing in self.ranking],
             "gate": None if gate is None else gate.to_dict(),
         }
+        found |= {} if self.mistakes is None else self.mistakes.to_dict()
         return found | {"candidates": each} if len(each) > 1 else found
 
     def _measured(self) -> Iterator[Measured]:

@@ -8,12 +8,14 @@ from typing import Any
 
 from cutline.analysis.estimate import Estimate, defined, named_in
 from cutline.analysis.gaps import Gap
+from cutline.analysis.mistakes.listing import Mistakes
 from cutline.analysis.results.result import Result
 from cutline.analysis.results.tidy import Measured, Slices, Slicings
 from cutline.analysis.rules.rule import Origin, ThresholdValue
 from cutline.analysis.scanning.weak_spot import WeakSpot
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.by_class import ClassesSection
+from cutline.analysis.sections.mistaken_rows import MistakesSection
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slices import GapSection, SlicesSection
 from cutline.analysis.sections.slider import slider_of
@@ -136,6 +138,11 @@ class Report(Result):
     def weak_spots(self) -> tuple[WeakSpot, ...]:
         """What `scan` found, strongest first."""
         return scan.spots if (scan := self.findings.get(WeakSpotsSection)) else ()
+
+    @property
+    def mistakes(self) -> Mistakes | None:
+        """The worst rows, if `mistakes` asked for some."""
+        return section.mistakes if (section := self.findings.get(MistakesSection)) else None
 
     @property
     def checks(self) -> tuple[Check, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from cutline.analysis.estimate import Difference, Estimate
 from cutline.analysis.slice_map import SliceMap
@@ -34,7 +34,7 @@ def tidy(parts: Iterable[Measured]) -> Tidy:
     """A column that does not apply to a row holds None there, and an undefined number is NaN."""
     rows = [(part.of, *named) for part in parts for named in part.estimates.items()]
     keys = sorted({key for of, _, _ in rows for key in of}, key=_KEYS.index)
-    found = {key: _of_one_type([of.get(key) for of, _, _ in rows]) for key in keys}
+    found = {key: of_one_type([of.get(key) for of, _, _ in rows]) for key in keys}
     found["metric"] = [name for _, name, _ in rows]
     for field in ("value", "low", "high"):
         found[field] = [getattr(estimate, field) for _, _, estimate in rows]
@@ -43,11 +43,12 @@ def tidy(parts: Iterable[Measured]) -> Tidy:
     return found
 
 
-def _of_one_type(cells: list[Label | None]) -> list[Label | None]:
+def of_one_type(cells: list[T]) -> list[T]:
     """Polars refuses a column of several types, such as the classes 1 and "other"."""
-    if len({*map(type, cells)} - {type(None)}) <= 1:
+    if len(kinds := {*map(type, cells)} - {type(None)}) <= 1:
         return cells
-    return [None if cell is None else str(cell) for cell in cells]
+    convert: Callable[[Any], Any] = float if kinds == {int, float} else str
+    return [cell if cell is None else convert(cell) for cell in cells]
 
 
 class Slices(SliceMap[T]):
