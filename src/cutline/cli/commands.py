@@ -13,6 +13,7 @@ from cutline.cli.options import (
     CONFIDENCE,
     FILES,
     INPUT,
+    MISTAKES,
     OUTPUT,
     RUNNING,
     SCAN,
@@ -85,6 +86,7 @@ def _job(name: str, options: dict[str, Any]) -> Job:
         ),
         BY,
         SCAN,
+        *MISTAKES,
         Option(
             "--metric NAME",
             "Report this metric, and rank slices by it, not by F1. If repeated, the first ranks.",
@@ -102,6 +104,7 @@ def evaluate(**options: Any) -> Job:
       cutline evaluate preds.csv
       cutline evaluate preds.csv --truth kind --score p --positive spam
       cutline evaluate preds.csv --threshold 0.3 --by country --html report.html
+      cutline evaluate preds.csv --mistakes 20 --show text
       cutline evaluate preds.csv --scan
       cutline evaluate new.csv --cut cut.json --require 'recall>=0.9'
       cutline evaluate pets.csv --score cat --score dog --score bird=p_bird
@@ -179,6 +182,7 @@ def choose(**options: Any) -> Job:
         ),
         BY,
         SCAN,
+        *MISTAKES,
         Option(
             "--metric NAME",
             "What the verdict and the gate go by: by default f1 given thresholds or labels, and "

@@ -19,15 +19,21 @@ def evaluate(
     threshold: str | None = None,
     cut: str | None = None,
     matrix: bool = False,
+    save_mistakes: str | None = None,
     **options: Any,
 ) -> bool:
+    _check_mistakes_are_listed(save_mistakes, options)
+    if matrix and "mistakes" in options:
+        raise InputError("--mistakes needs the rows, and a --matrix has only their counts.")
     model, showing = ModelOptions(files, take(options, SOURCE)), Showing(**take(options, SHOWING))
     cuts = [cut] if cut else []
-    showing.check([*model.inputs(), *cuts], table=options.get("table"))
+    showing.check([*model.inputs(), *cuts], table=options.get("table"), mistakes=save_mistakes)
     options |= _lists(options) | {"threshold": thresholds([threshold] if threshold else [], cuts)}
     report = cutline.evaluate(
         read_matrix(*model) if matrix else model.predictions(), progress=True, **options
     )
+    if save_mistakes is not None and report.mistakes is not None:
+        report.mistakes.save(save_mistakes)
     showing.show(report, [model.command(report.positive, options)])
     return report.passed
 
@@ -57,12 +63,14 @@ def compare(
     cut: Sequence[str] = (),
     strict: bool = False,
     column_per_model: bool = False,
+    save_mistakes: str | None = None,
     **options: Any,
 ) -> bool:
+    _check_mistakes_are_listed(save_mistakes, options)
     if strict and "max_drop" not in options:
         raise InputError("--strict is for a gate. Add --max-drop, such as --max-drop 0.02.")
     typed, showing = ModelOptions(files, take(options, SOURCE)), Showing(**take(options, SHOWING))
-    showing.check([*typed.inputs(), *cut])
+    showing.check([*typed.inputs(), *cut], mistakes=save_mistakes)
     options |= _lists(options) | {"threshold": thresholds(threshold, cut)}
     lineup = Lineup.of(typed, column_per_model)
     models = lineup.models()
@@ -70,6 +78,8 @@ def compare(
     with lineup.offering_both_readings():
         result = cutline.compare(*predictions, progress=True, **options)
     lineup.check_reading(result.baseline.labels)
+    if save_mistakes is not None and result.mistakes is not None:
+        result.mistakes.save(save_mistakes)
     showing.show(result, [model.command(result.baseline.positive, options) for model in models])
     return bool(result) if strict else result.gate is None or not result.gate.failed
 
@@ -97,6 +107,11 @@ def _lists(options: dict[str, Any]) -> dict[str, Any]:
     lists: dict[str, Any]
     lists = {name: one_or_many(options[name]) for name in ("by", "metric") if name in options}
     return lists | {"scan": True} if options.get("scan") == ("*",) else lists
+
+
+def _check_mistakes_are_listed(path: str | None, options: dict[str, Any]) -> None:
+    if path is not None and "mistakes" not in options:
+        raise InputError("--save-mistakes needs to know how many. Add --mistakes 100, for example.")
 
 
 def _check_guarantee_is_waivable(options: dict[str, Any]) -> None:

@@ -39,7 +39,9 @@ class Option(click.Option):
         try:
             values = tuple(map(self.convert, texts))
         except ValueError:
-            raise click.BadParameter(f"{texts[0]!r} is not a number.") from None
+            raise click.BadParameter(
+                f"{texts[0]!r} is not a{' whole' * (self.convert is int)} number."
+            ) from None
         return (values if self.repeatable else values[0]) if values else None
 
 
@@ -103,6 +105,16 @@ CONFIDENCE = Option(
     "The level of intervals and guarantees. By default 0.95.",
     convert=share,
 )
+MISTAKES = [
+    Option(
+        "--mistakes N",
+        "List the N worst rows: the most confident errors of each kind, or the costliest. In "
+        "compare, those that were broken and fixed.",
+        convert=int,
+    ),
+    Option("--show COLUMN", "Show this column beside them. May be repeated.", repeatable=True),
+    Option("--save-mistakes FILE", "Write them as CSV.", OUTPUT),
+]
 TABLE = Option("--table FILE", "Write the metrics at every threshold as CSV.", OUTPUT)
 
 SOURCE = [

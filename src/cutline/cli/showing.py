@@ -25,7 +25,11 @@ class Showing:
     bands: bool = False
 
     def check(
-        self, inputs: Sequence[FilePath], table: str | None = None, cut: str | None = None
+        self,
+        inputs: Sequence[FilePath],
+        table: str | None = None,
+        cut: str | None = None,
+        mistakes: str | None = None,
     ) -> None:
         """Refuse, before any work, outputs that cannot be written or would destroy an input."""
         if self.json and self.markdown:
@@ -34,6 +38,7 @@ class Showing:
             raise InputError("--kind and --bands are for charts. Add --plot or --html.")
         outputs: dict[OutputKind, str | None]
         outputs = {"html": self.html, "plot": self.plot, "table": table, "cut": cut}
+        outputs["mistakes"] = mistakes
         taken = set()
         for kind, path in outputs.items():
             if path is not None:
