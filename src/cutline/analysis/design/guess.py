@@ -128,3 +128,4 @@ def _on_roc_auc(ranks: _Ranks, positives: Floats) -> Floats:
 
 
 _ON_AREAS = {"average_precision": _on_average_precision, "roc_auc": _on_roc_auc}
+AREA_AIMS = [*_ON_AREAS]
