@@ -1,7 +1,7 @@
 """How good is your classifier, and where should its threshold be?
 
-`evaluate`, `choose` and `compare` take `Predictions`. `cutline.metrics` stands in for
-`sklearn.metrics`.
+`evaluate`, `choose` and `compare` take `Predictions`, and `sample` says which rows to label for
+them. `cutline.metrics` stands in for `sklearn.metrics`.
 """
 
 from importlib import import_module
@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from cutline.analysis.evaluate import evaluate
     from cutline.analysis.results.comparison import Comparison
     from cutline.analysis.results.cut import Cut
+    from cutline.analysis.results.labelling_plan import LabellingPlan
     from cutline.analysis.results.report import Report
+    from cutline.analysis.sample import sample
     from cutline.demo import demo_file
     from cutline.errors import InputError
     from cutline.formulas.counts import Counts, f1_from
@@ -33,6 +35,7 @@ __all__ = [
     "Difference",
     "Estimate",
     "InputError",
+    "LabellingPlan",
     "Predictions",
     "Report",
     "choose",
@@ -40,6 +43,7 @@ __all__ = [
     "demo_file",
     "evaluate",
     "f1_from",
+    "sample",
 ]
 
 # Each name is imported on first use, so that `import cutline.metrics` pays for none of them.
@@ -52,6 +56,7 @@ _MODULES = {
     "Difference": "analysis.estimate",
     "Estimate": "analysis.estimate",
     "InputError": "errors",
+    "LabellingPlan": "analysis.results.labelling_plan",
     "Predictions": "sources.predictions",
     "Report": "analysis.results.report",
     "choose": "analysis.choose",
@@ -59,6 +64,7 @@ _MODULES = {
     "demo_file": "demo",
     "evaluate": "analysis.evaluate",
     "f1_from": "formulas.counts",
+    "sample": "analysis.sample",
 }
 
 if not TYPE_CHECKING:

@@ -96,11 +96,12 @@ class Job:
             if old is None or only not in (None, name) or not (shared := new.shared(old))[0]:
                 continue
             variances = self.data.once(("paired", old, new), partial(new.paired_variances, old))
-            steps, has_units = (old.steps, new.steps), self.data.sampling.has_units
+            each_sizes, steps = zip(old.in_pairs, new.in_pairs, strict=True)
+            has_units = self.data.sampling.has_units
             for before, at, variance in zip(*shared, variances, strict=True):
                 metric, step = new.metrics[at], np.maximum(steps[0][before], steps[1][at])
                 values = old.values[before], new.values[at]
-                sizes = old.sizes[before], new.sizes[at]
+                sizes = each_sizes[0][before], each_sizes[1][at]
                 found[metric.name] = Paired(metric, *values, variance, sizes, step, has_units)
         sources = {metric.name: metric.same_as or metric.name for metric in self.metrics}
         return {name: found[source] for name, source in sources.items() if source in found}

@@ -85,14 +85,14 @@ def sample(
         urns = Urns(pool.parts, design.stratum_of, design.strata)
         labels, rng = design.labels(pilot, urns.rows, size), np.random.default_rng(seed)
         drawn = _shuffled(urns.draw(labels, rng), rng)
-        excerpts = pool.excerpts(drawn.position.tolist()) if pool.excerpts else []
+        cells = [x.cells for x in pool.excerpts(drawn.position.tolist())] if pool.excerpts else [{}]
     usual = ["precision", "recall", "f1"] if aim.thresholds else AREA_AIMS
     names = [*dict.fromkeys([aim.metric.name, *usual])]
     return LabellingPlan(
         _aim=aim,
         _drawn=drawn._replace(stratum=_numbered(labels)[drawn.stratum]),
         _sizes=urns.rows[labels > 0],
-        _cells={name: [x.cells[name] for x in excerpts] for name in excerpts and excerpts[0].cells},
+        _cells={name: [row[name] for row in cells] for name in cells[0]},
         _id=pool.id,
         _files=pool.files,
         source=pool.source,
@@ -110,7 +110,9 @@ def _check(size: object, width: object, prevalence: object, seed: object) -> Non
             f"Give either the number of labels, {option('size')}, or the width that the interval "
             f"should have, {option('width')}."
         )
-    if width is None and not (isinstance(size, Integral) and FEWEST_LABELS <= int(size) <= MOST_LABELS):
+    if width is None and not (
+        isinstance(size, Integral) and FEWEST_LABELS <= int(size) <= MOST_LABELS
+    ):
         raise InputError(
             f"{option('size')} is {size!r}. Give a whole number from {FEWEST_LABELS} to "
             f"{MOST_LABELS:,}."
@@ -140,7 +142,7 @@ def _aim(name: str | None, models: int, threshold: Any) -> Aim:
 
 
 def _shuffled(drawn: Drawn, rng: np.random.Generator) -> Drawn:
-    """At random, but with each stratum spread evenly, so that any first part is a smaller sample."""
+    """At random, with each stratum spread evenly, so that any first part is a smaller sample."""
     drawn = drawn.take(rng.permutation(len(drawn.stratum)))
     sizes, turn = np.bincount(drawn.stratum), np.empty(len(drawn.stratum))
     turn[drawn.stratum.argsort(stable=True)] = np.concatenate([np.arange(n) / n for n in sizes])

@@ -14,7 +14,7 @@ from cutline.errors import InputError
 from cutline.signals import unwinding_on_signals
 from cutline.types import FilePath
 
-OutputKind: TypeAlias = Literal["html", "table", "cut", "plot", "mistakes"]
+OutputKind: TypeAlias = Literal["html", "table", "cut", "plot", "mistakes", "labelling"]
 
 # What each kind is called, its suffixes, and what shows a file to be one.
 _KINDS = {
@@ -22,6 +22,7 @@ _KINDS = {
     "table": ("threshold table", [".csv"], b"threshold,tp,fp,fn,tn"),
     "cut": ("cut", [".json"], b'"cutline.cut"'),
     "mistakes": ("list of mistakes", [".csv"], b'"row","id","kind","truth","predicted"'),
+    "labelling": ("labelling file", [".csv"], b"cutline_sample_v"),
     "plot": ("plot", [".png", ".svg", ".pdf"], b""),
 }
 _DATA_SUFFIXES = {".csv", ".tsv", ".gz", ".parquet", ".json", ".jsonl", ".ndjson", ".xlsx"}

@@ -1,4 +1,4 @@
-"""How wide the intervals will be, by evaluating a sample whose labels are made up from the guess."""
+"""How wide the intervals will be: those of a sample whose labels are made up from the guess."""
 
 import bisect
 import math
@@ -26,7 +26,12 @@ _SIZES = sorted({int(float(f"{FEWEST_LABELS * 1.04**step:.2g}")) for step in ran
 
 
 def widths(
-    pilot: Pilot, design: Stratification, rows: Ints, labels: Ints, names: Sequence[str], tail: float
+    pilot: Pilot,
+    design: Stratification,
+    rows: Ints,
+    labels: Ints,
+    names: Sequence[str],
+    tail: float,
 ) -> dict[str, float]:
     """Of those metrics or, with two models, of the differences in them."""
     aim, stratum, used = design.aim, design.stratum_of(pilot.scores), np.flatnonzero(labels)

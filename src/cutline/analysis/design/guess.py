@@ -24,6 +24,8 @@ _PILOT_ROWS = 40_000
 _STEEPNESS = 1.75
 """How fast the odds of a positive fall with rank. It gives an F1 of about 0.6."""
 _GUIDE_VOTES = 2
+_SURPRISES = 0.05
+"""The share of the rarer class that may be anywhere. Intervals must allow for it unseen."""
 
 
 class Aim(NamedTuple):
@@ -77,7 +79,8 @@ class Pilot(NamedTuple):
         effect = np.abs(each[0] - sum(each[1:]))
         # Two models may be alike, or a metric may not depend on the labels.
         effect = effect / effect.max() if effect.any() else effect + 1
-        return cls(scores, weight, prevalence, chance, effect * np.sqrt(chance * (1 - chance)))
+        spread = np.sqrt(chance * (1 - chance) + _SURPRISES * min(prevalence, 1 - prevalence))
+        return cls(scores, weight, prevalence, chance, effect * spread)
 
 
 class _Ranks(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from cutline.analysis.data import Answers
 from cutline.analysis.families.family import Family
 from cutline.analysis.weighing import score_of
-from cutline.formulas.counts import Share
+from cutline.formulas.counts import Share, ratio
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Floats, Ints
@@ -45,13 +45,29 @@ class BinaryCounts(Family):
         one_row = np.abs(self.tables.slopes * self.tables.unseen).max(axis=1)
         return np.asarray(np.fmax(super().steps, endless * one_row))
 
+    @property
+    def in_pairs(self) -> tuple[Floats, Floats]:
+        """Two models differ only on a row that one of them flags, and strata keep those light."""
+        flagged, unflagged = self.tables.sampling.heaviest
+        if not flagged < unflagged:
+            return super().in_pairs
+        slopes, one_row = self.tables.slopes, np.fmin(self.tables.unseen[:2].max(axis=0), flagged)
+        steps = np.fmin(np.abs(slopes[:, :2] - slopes[:, 2:]).max(axis=1) * one_row, self.steps)
+        return self.sizes * ratio(self.steps, np.where(steps > 0, steps, self.steps)), steps
+
     def estimates(self, tail: float) -> list[Estimates]:
         held_out = self.decision.held_out if self._binary else None
         found = zip(self.metrics, self.tables.estimates(tail), strict=True)
         return [self.allowing_for_tuning(metric, each, held_out) for metric, each in found]
 
     def paired_variances(self, baseline: Self) -> Floats:
-        return self.variances_against(baseline, baseline.tables.slopes, self.tables.slopes)
+        old, new = baseline.tables, self.tables
+        variances = self.variances_against(baseline, old.slopes, new.slopes)
+        if self.data.sampling.strata is None:
+            return variances
+        # Heavy rows that both models pass over still scale the difference, and may go unseen.
+        unseen = (new.slopes - old.slopes)[:, 2:] * np.fmax(old.unseen, new.unseen)[2:]
+        return np.asarray(variances + 2 * (unseen**2).max(axis=1))
 
     def variances_against(self, baseline: Self, old: Floats, new: Floats) -> Floats:
         """Of differences, given each outcome's influence under the baseline and under this."""

@@ -41,6 +41,11 @@ class Family(ABC):
         largest = np.array([[metric.largest_step] for metric in self.metrics])
         return np.asarray(largest / np.maximum(self.sizes, 1))
 
+    @property
+    def in_pairs(self) -> tuple[Floats, Floats]:
+        """The `sizes` and `steps` that count where two models are held against each other."""
+        return self.sizes, self.steps
+
     @abstractmethod
     def estimates(self, tail: float) -> list[Estimates]:
         """With the risk `tail` on each side."""

@@ -70,7 +70,9 @@ class LabellingPlan(Printable):
         They are `row`, the id and what is shown, each model's score, `stratum` and `stratum_rows`.
         """
         names = ["score"] if len(self.models) == 1 else self.models
-        scores = {name: each.tolist() for name, each in zip(names, self._drawn.scores, strict=False)}
+        scores = {
+            name: each.tolist() for name, each in zip(names, self._drawn.scores, strict=False)
+        }
         design = {"stratum": self.stratum.tolist(), "stratum_rows": self.stratum_rows.tolist()}
         own = {"row": self.index.tolist(), **scores, **design}
         return {"row": own["row"], **self._shown(own), **own}
@@ -108,8 +110,12 @@ class LabellingPlan(Printable):
         )
         forecast = [[titles[name], _width_text(width)] for name, width in self.widths.items()]
         blocks = [
-            table("", ["Metric", f"Width of the {level(self.confidence)} interval"], forecast, "lr"),
-            table("", [*header, "Rows", "Labels", "Each stands for"], cells, "r" * (len(header) + 3)),
+            table(
+                "", ["Metric", f"Width of the {level(self.confidence)} interval"], forecast, "lr"
+            ),
+            table(
+                "", [*header, "Rows", "Labels", "Each stands for"], cells, "r" * (len(header) + 3)
+            ),
         ]
         notes = [
             f"The widths are a forecast, for a fair model and about {percent(self.prevalence)} "
@@ -181,7 +187,9 @@ def check_labelling_file(path: FilePath, inputs: Iterable[FilePath]) -> None:
         try:
             header, *rows = csv.reader(file, strict=True)
             label = header.index(labelling.LABEL)
-            is_blank = header[label + 1].startswith(labelling.SCORE) and header[-1] == labelling.DRAW
+            is_blank = (
+                header[label + 1].startswith(labelling.SCORE) and header[-1] == labelling.DRAW
+            )
             is_blank = is_blank and all(len(row) == len(header) and not row[label] for row in rows)
         except (csv.Error, ValueError, IndexError):
             is_blank = False

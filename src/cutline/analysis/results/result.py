@@ -25,11 +25,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Result(ABC):
-    """One that has a verdict is true only if that is a pass."""
-
-    @abstractmethod
-    def __bool__(self) -> bool: ...
+class Printable(ABC):
+    """As text, Markdown or JSON."""
 
     @abstractmethod
     def document(self) -> Document: ...
@@ -37,6 +34,36 @@ class Result(ABC):
     @abstractmethod
     def _tree(self) -> dict[str, Any]:
         """As `to_dict`, but with slices still to be built."""
+
+    def __repr__(self) -> str:
+        return to_text(self.document())
+
+    def _repr_html_(self) -> str:
+        return to_fragment(self.document())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values that make strict JSON, with None for what is undefined."""
+        return {key: _built(value) for key, value in self._tree().items()}
+
+    def to_json(self, indent: int | None = None) -> str:
+        return json.dumps(self.to_dict(), indent=indent, allow_nan=False)
+
+    def json_pieces(self) -> Iterator[str]:
+        """The text of `to_json()`, with one slice in memory at a time."""
+        return _pieces(self._tree())
+
+    def to_markdown(self) -> str:
+        """The result as Markdown, fit for a pull request."""
+        from cutline.render.markdown import to_markdown
+
+        return to_markdown(self.document())
+
+
+class Result(Printable):
+    """One that has a verdict is true only if that is a pass."""
+
+    @abstractmethod
+    def __bool__(self) -> bool: ...
 
     @abstractmethod
     def _measured(self) -> Iterator[Measured]: ...
@@ -56,12 +83,6 @@ class Result(ABC):
     def _inputs(self) -> Sequence[Path]:
         """The files that it was worked out from, which no output may replace."""
 
-    def __repr__(self) -> str:
-        return to_text(self.document())
-
-    def _repr_html_(self) -> str:
-        return to_fragment(self.document())
-
     def table(self) -> Tidy:
         """Every estimate as a row of tidy columns, for `pandas.DataFrame` or `polars.DataFrame`.
 
@@ -69,23 +90,6 @@ class Result(ABC):
         a difference), `by`, `slice` and `class` apply. Those are None in a row on the whole.
         """
         return tidy(self._measured())
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain values that make strict JSON, with None for what is undefined."""
-        return {key: _built(value) for key, value in self._tree().items()}
-
-    def to_json(self, indent: int | None = None) -> str:
-        return json.dumps(self.to_dict(), indent=indent, allow_nan=False)
-
-    def json_pieces(self) -> Iterator[str]:
-        """The text of `to_json()`, with one slice in memory at a time."""
-        return _pieces(self._tree())
-
-    def to_markdown(self) -> str:
-        """The result as Markdown, fit for a pull request."""
-        from cutline.render.markdown import to_markdown
-
-        return to_markdown(self.document())
 
     def to_html(
         self,
