@@ -180,7 +180,7 @@ def _for_one_label(data: Data, goal: Goal, options: Options) -> tuple[Cut, Found
 
 
 def _for_each_label(data: Data, goal: Goal, options: Options) -> Cut:
-    found = [_for_one_label(own, goal, options) for own in data.labels()]
+    found = data.for_each_label(lambda own: _for_one_label(own, goal, options))
     labels = dict(zip(data.layout.classes, (cut for cut, _ in found), strict=True))
     whole = for_all_labels([own for _, own in found], data.layout)
     cut = _cut(data, goal, options._replace(named=()), whole)

@@ -19,6 +19,7 @@ from cutline.analysis.weighing import (
 )
 from cutline.kernels.blocks import blocks
 from cutline.kernels.coding import code_type
+from cutline.kernels.threads import in_threads
 from cutline.sources.rows import Layout, LookUp, Output, Rows
 from cutline.summaries.crosstab import Crosstab
 from cutline.summaries.outline import Outline, outline
@@ -33,6 +34,7 @@ from cutline.uncertainty.sampling import Sampling
 
 T = TypeVar("T")
 
+_ROWS_FOR_THREADS = 20_000
 _SMALL_PART, _FEWEST_ROWS = 1 << 15, 1 << 10
 """The scores in one, and its rows however many classes they have."""
 
@@ -87,6 +89,11 @@ class Data:
         width = 1 if self.layout.task == "binary" else len(self.layout.classes)
         size = max(_SMALL_PART // width, _FEWEST_ROWS)
         return self.parts.finer(lambda rows: [*map(rows.take, blocks(rows.truth.shape[-1], size))])
+
+    def each(self, work: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+        """For jobs that each pass over the rows: in threads, where memory is not the limit."""
+        is_worth_it = self.in_memory and self.layout.rows >= _ROWS_FOR_THREADS
+        return in_threads(work, items) if is_worth_it else [*map(work, items)]
 
     def groups(self, by: str | None) -> int:
         return 1 if by is None else len(self.layout.slices[by])
@@ -164,7 +171,7 @@ class Data:
         if block is None and not self.in_memory:
             return self.sorted_rows(model, by)
         classes = 1 if block is None or pooled else len(self.layout.classes[block])
-        plan = CurvePlan(self.sampling, self.groups(by), classes)
+        plan = CurvePlan(self.sampling, self.groups(by), classes, pooled)
         rows = self._scored(model, by, block)
         if not self.in_memory:
             return SortedRows(rows, plan)
@@ -201,6 +208,11 @@ class Data:
             some = some.persist() if block.stop - block.start < count else some
             for index, number in enumerate(range(count)[block]):
                 yield self._label(model, number, some.map(partial(_one_class, 0, index)))
+
+    def for_each_label(self, work: Callable[["Data"], T], model: int = 0) -> list[T]:
+        if not self.in_memory:
+            return [*map(work, self.labels(model))]
+        return self.each(lambda x: work(self.label(model, x)), range(len(self.layout.classes)))
 
     def label(self, model: int, number: int) -> "Data":
         """One of the `labels`."""

@@ -58,7 +58,7 @@ def tuned_for_f1(data: Data, model: int) -> Decision:
     if data.layout.task == "binary":
         found = [Tuner(data, Goal("f1"), model).best()]
     else:
-        found = [Tuner(own, Goal("f1")).best() for own in data.labels(model)]
+        found = data.for_each_label(lambda own: Tuner(own, Goal("f1")).best(), model)
     each = [*filter(None, found)]
     whole = each[0] if data.layout.task == "binary" else for_all_labels(each, data.layout)
     return Decision(whole.rule, model, "best_f1", whole.held_out)

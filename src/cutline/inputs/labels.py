@@ -32,6 +32,14 @@ class Labels(NamedTuple):
         """The values that some row has. No row may be missing."""
         return list(itertools.compress(self.values, self.totals()))
 
+    def without_absent(self) -> "Labels":
+        """With only the values that some row has. No row may be missing."""
+        present = np.bincount(self.codes, minlength=len(self.values)) > 0
+        if present.all():
+            return self
+        codes = (present.cumsum() - 1).astype(self.codes.dtype).take(self.codes)
+        return Labels(codes, list(itertools.compress(self.values, present.tolist())))
+
     def totals(self, weight: Floats | None = None) -> list[float]:
         """How many rows have each value, or what they weigh. No row may be missing."""
         if weight is None and len(self.values) == 2:

@@ -212,7 +212,8 @@ class _Checker(NamedTuple):
 
     def units(self, cells: ArrayLike) -> Labels:
         names = as_names(cells, self.title)
-        return self._complete(names, self._unnamed_texts(names))
+        # A batch whose units all occur need not be recoded.
+        return self._complete(names, self._unnamed_texts(names)).without_absent()
 
     def optional_ids(self, cells: ArrayLike) -> Array:
         """Integers, or else objects that are all text, or None where an id is missing."""

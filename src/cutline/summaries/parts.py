@@ -15,11 +15,14 @@ import numpy as np
 
 from cutline.kernels.blocks import blocks
 from cutline.kernels.ordering import falling_order
+from cutline.kernels.threads import in_threads
 from cutline.types import Array, Ints
 
 T = TypeVar("T")
 U = TypeVar("U")
 V = TypeVar("V")
+
+_PARTS_FOR_THREADS = 6
 
 Columns: TypeAlias = dict[str, Array]
 """Numeric or boolean arrays of one length. One is "score", and one may be "group"."""
@@ -85,7 +88,10 @@ class InMemory(Parts[T]):
         self._parts = parts
 
     def map(self, function: Callable[..., U], *each: Sequence[Any]) -> "InMemory[U]":
-        return InMemory([function(*call) for call in zip(self, *each, strict=True)])
+        calls = [*zip(self, *each, strict=True)]
+        if len(calls) < _PARTS_FOR_THREADS:
+            return InMemory([*starmap(function, calls)])
+        return InMemory(in_threads(lambda call: function(*call), calls))
 
     def __iter__(self) -> Iterator[T]:
         return iter(self._parts)

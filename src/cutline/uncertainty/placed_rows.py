@@ -37,7 +37,8 @@ class PlacedRows(RankedRows):
         self, parts: Parts[Columns], plan: CurvePlan, falling: Array | None = None
     ) -> None:
         """With one curve, the distinct scores of its positives may be given, `falling`."""
-        (rows,), self.plan = parts, plan
+        super().__init__(parts, plan)
+        (rows,) = parts
         self._rows = {x: rows[x] for x in rows.keys() - {"score", "truth", "known"}}
         score, truth = np.atleast_2d(sortable(rows["score"]), rows["truth"])
         curve = np.broadcast_to(plan.numbered(rows).get("group", 0), score.shape)

@@ -9,8 +9,9 @@ import numpy as np
 
 from cutline.formulas.counts import ratio
 from cutline.kernels.coding import code_type
+from cutline.kernels.counting import sum_into
 from cutline.summaries.parts import Columns, Parts
-from cutline.summaries.ranking import Piece, Place, Ranking
+from cutline.summaries.ranking import Place, Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Floats
 from cutline.uncertainty.areas import Areas, Sides
@@ -19,11 +20,13 @@ from cutline.uncertainty.sampling import Sampling
 
 
 class CurvePlan(NamedTuple):
-    """A curve for each class in each group, class by class. With one class, all scores share it."""
+    """A curve for each class in each group, class by class."""
 
     sampling: Sampling
     groups: int
     classes: int = 1
+    pooled: bool = False
+    """Whether many classes' scores share a curve, so that its rows are not counted by unit."""
 
     @property
     def curves(self) -> int:
@@ -62,7 +65,13 @@ class RankedRows(ABC):
     """
 
     ranking: Ranking
-    plan: CurvePlan
+
+    def __init__(self, rows: Parts[Columns], plan: CurvePlan) -> None:
+        self.plan, self._sizes = plan, None
+        if plan.sampling.has_units and not plan.pooled:
+            units = Influence.gathered(rows.map(partial(_by_class, plan)), plan.sampling.batches)
+            totals = units.parts.map(lambda x: sum_into(x.group, x.sums, x.groups)).total()
+            self._sizes = ratio(totals**2, units.variances())
 
     @abstractmethod
     def influence(
@@ -72,19 +81,15 @@ class RankedRows(ABC):
 
     def areas(self) -> tuple[Areas, list[Floats]]:
         """As `Areas.of` gives them, where units make the effective rows fewer."""
-        sizes = None
-        if self.plan.sampling.has_units:
-            squares = self.influence(_on_totals, apart=True).variances()
-            sizes = ratio(self.ranking.totals.astype(np.float64) ** 2, squares)
-        return Areas.of(self.ranking, self.plan.sampling, sizes)
+        return Areas.of(self.ranking, self.plan.sampling, self._sizes)
 
 
 class SortedRows(RankedRows):
     def __init__(self, rows: Parts[Columns], plan: CurvePlan) -> None:
+        super().__init__(rows, plan)
         cells = rows.map(lambda part: one_score_each(plan.numbered(part)))
         self._ordered = cells.ordered().map(lambda part: (part, _tally(part)))
         self.ranking = Ranking(self._ordered.map(lambda both: both[1]), plan.curves)
-        self.plan = plan
 
     def influence(
         self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
@@ -132,10 +137,9 @@ def _scattered(
     return plan.unit_sums(part, sides.reshape(len(sides), -1).take(at, axis=1), apart=apart)
 
 
-def _on_totals(piece: Piece) -> Sides:
-    """How a row moves the weight of the positives, and that of the negatives."""
-    one, none = np.ones(len(piece.tally.score)), np.zeros(len(piece.tally.score))
-    return [(one, none), (none, one)]
+def _by_class(plan: CurvePlan, rows: Columns) -> UnitSums:
+    cells = one_score_each(plan.numbered(rows))
+    return plan.unit_sums(cells, np.array([cells["truth"], ~cells["truth"]], float), apart=True)
 
 
 def _tally(rows: Columns) -> Tally:

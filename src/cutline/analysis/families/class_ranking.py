@@ -45,7 +45,7 @@ class ClassRanking(Family):
         pulls = self._fit_classes()
         every = slice(0, len(self.data.layout.classes))
         rows = self.data.for_areas(self.decision.model, self.by, every, pooled=True)
-        self._micro, below = Areas.of(rows.ranking, self.data.sampling)
+        self._micro, below = rows.areas()
         self._influences = pulls, rows.influence(self._micro.influence, below)
         self._own = [_NAMES.index(metric.name) for metric in self.metrics]
         self.values = np.vstack([self._means, self._micro.values])[self._own]
@@ -94,7 +94,9 @@ class ClassRanking(Family):
     def worst_curves(self) -> dict[int, Outline]:
         """Those of the classes with the least average precision, to draw."""
         worst = self._areas.values[0].argsort(stable=True)[:_DRAWN].tolist()
-        return {x: self.data.label(self.decision.model, x).outline(0, None) for x in worst}
+        data, model = self.data, self.decision.model
+        outlines = data.each(lambda x: data.label(model, x).outline(0, None), worst)
+        return dict(zip(worst, outlines, strict=True))
 
     @cached_property
     def _variances(self) -> Floats:
