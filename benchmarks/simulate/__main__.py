@@ -113,6 +113,7 @@ TABLES = {
     ),
     "groups": (decisions.GROUPS_HEADER, decisions.groups_row, decisions.GROUPS),
     "reviews": (decisions.REVIEWS_HEADER, decisions.reviews_row, decisions.REVIEWS),
+    "mapie": (decisions.MAPIE_HEADER, decisions.mapie_row, decisions.AGAINST_MAPIE),
     "verdicts": (
         ["Setting", "Draws", "Requirement passes", "Gate passes", "Gate fails"],
         verdict_row,

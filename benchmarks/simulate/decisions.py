@@ -103,13 +103,13 @@ GROUPS = present(
     {
         "`by`, 4 groups": Groups(_FOUR, 6000, "by", _RECALL),
         "`by`, 4 groups, one model": Groups(_SAME_MODEL, 6000, "by", _PRECISION),
-        "`by`, 4 groups, weights": Groups(_FOUR, 6000, "by", _PRECISION, "weights"),
+        "`by`, 4 groups, weights": Groups(_FOUR, 6000, "by", _RECALL, "weights"),
         "`per`, 4 groups": Groups(_FOUR, 6000, "per", _RECALL),
         "`per`, 4 groups, one model": Groups(_SAME_MODEL, 6000, "per", _PRECISION),
         "`per`, 30 groups, most pooled": Groups(_THIRTY, 6000, "per", _RECALL, effort=0.6),
         "`per`, 30 groups, many failing": Groups(_THIRTY, 10_000, "per", _PRECISION, effort=0.5),
         "`per`, 4 groups, heavy rows harder": Groups(
-            _FOUR, 12_000, "per", ("recall >= 0.8",), "hard weights", effort=0.6
+            _FOUR, 12_000, "per", ("recall >= 0.6",), "hard weights", effort=0.6
         ),
         "`per`, 4 groups, units": Groups(_FOUR, 2000, "per", _RECALL, "units", effort=0.6),
         "`per`, 4 groups, a budget": Groups(_FOUR, 3000, "per", budget=0.1, effort=0.5),
@@ -118,7 +118,7 @@ GROUPS = present(
             _TIED, 3000, "per", budget=0.1, effort=0.5
         ),
         "`per`, 4 groups, customers, a budget": Groups(
-            _FOUR, 1500, "per", (), "customers", 0.1, effort=0.3
+            _FOUR, 1500, "per", (), "customers", 0.3, effort=0.3
         ),
     }
 )
@@ -285,12 +285,12 @@ REVIEWS = present(
         "Census, 3,000 rows": Band(_CENSUS, 3000, ("specificity >= 0.98", "npv >= 0.97")),
         "Census, weights": Band(_CENSUS, 5000, design="weights"),
         "Census, the heavy rows harder": Band(
-            _CENSUS, 5000, ("precision >= 0.7", "recall >= 0.8"), "hard weights"
+            _CENSUS, 5000, ("precision >= 0.6", "recall >= 0.8"), "hard weights"
         ),
         "Census, units": Band(_CENSUS, 2000, design="units"),
         "Census, 2,000 rows, a budget": Band(_CENSUS, 2000, (), budget=0.1),
         "Census, 40 distinct scores": Band(_CENSUS and _CENSUS.coarse(40), 2000, (), budget=0.1),
-        "Census, customers": Band(_CENSUS, 1000, (), "customers", 0.1),
+        "Census, customers": Band(_CENSUS, 1000, (), "customers", 0.3),
         "Census, 2,000 rows, both": Band(_CENSUS, 2000, BOTH[:1], budget=0.2),
         "Digits, 500 rows": Answers(*_DIGITS, 500, _SURE, model="digits"),
         "Digits, 2,000 rows": Answers(*_DIGITS, 2000, _SURE, model="digits"),
@@ -301,37 +301,37 @@ REVIEWS = present(
     }
 )
 REVIEWS_HEADER = [
-    "Promise", "Setting", "Draws", "Refused", "Any missed", "Reviewed", "Least possible", "MAPIE",
-]  # fmt: skip
+    "Promise",
+    "Setting",
+    "Draws",
+    "Refused",
+    "Any missed",
+    "Reviewed",
+    "Least possible",
+]
+AGAINST_MAPIE = [name for name, each in REVIEWS.items() if each.model and find_spec("mapie")]
+MAPIE_HEADER = ["Promise", "Setting", "Draws", "cutline", "MAPIE", "MAPIE, fixed sequence"]
 
 
-def review_outcomes(setting, draws, *, mapie=0, seed=0):
-    """For cutline, and on the first `mapie` draws for each of MAPIE's methods and cutline again.
-
-    Each is whether it refused, whether it missed, and what it reviews. A refusal reviews all.
-    """
-    rng, found = np.random.default_rng(seed), {}
-    for draw in range(draws):
-        rows = setting.draw(rng)
-        rules = {"cutline": setting.choose(rows)}
-        if draw < mapie:
-            with warnings.catch_warnings(action="ignore"):
-                rules |= {method: setting.mapie(rows, method) for method in _MAPIE_METHODS}
-        for name, rule in rules.items():
-            outcome = (False, *setting.judged(rule)) if rule else (True, False, 1.0)
-            found.setdefault(name, []).append(outcome)
-    return found
+def review_outcomes(setting, draws, choose=None, seed=0):
+    """Whether each draw was refused, whether it missed, and its share reviewed, if refused all."""
+    rng = np.random.default_rng(seed)
+    rules = ((choose or setting.choose)(setting.draw(rng)) for _ in range(draws))
+    return np.array([(False, *setting.judged(x)) if x else (True, False, 1.0) for x in rules])
 
 
 def reviews_row(name, draws):
     setting, draws = REVIEWS[name], draws // 2
-    shared = draws // 10 if setting.model and find_spec("mapie") else 0
-    found = review_outcomes(setting, draws, mapie=shared)
-    promise = ", ".join(
-        [*setting.require, *[f"reviewed <= {setting.budget}"] * bool(setting.budget)]
-    )
-    least, against = "" if setting.budget else f"{setting.least():.1%}", ""
-    if shared:
-        ours, *theirs = (np.mean(each[:shared], axis=0)[2] for each in found.values())
-        against = f"{min(theirs):.1%} against {ours:.1%}"
-    return [promise, name, f"{draws:,}", *_percentages(found["cutline"]), least, against]
+    budget = [f"reviewed <= {setting.budget}"] if setting.budget else []
+    found = review_outcomes(setting, draws)
+    reviewed = f"{found[found[:, 0] == 0, 2].mean():.1%}"
+    shown = [*_percentages(found[:, :2]), reviewed, "" if budget else f"{setting.least():.1%}"]
+    return [", ".join([*setting.require, *budget]), name, f"{draws:,}", *shown]
+
+
+def mapie_row(name, draws):
+    setting, draws = REVIEWS[name], draws // 10
+    contestants = [setting.choose, *(partial(setting.mapie, method=x) for x in _MAPIE_METHODS)]
+    with warnings.catch_warnings(action="ignore"):
+        decided = [1 - review_outcomes(setting, draws, each)[:, 2] for each in contestants]
+    return [", ".join(setting.require), name, f"{draws:,}", *_percentages(np.transpose(decided))]

@@ -18,7 +18,7 @@ from cutline.types import Floats, Ints
 Merit = Callable[[Floats, Floats], Floats]
 """Of all that is flagged and all that is gained. It must rise with the gain."""
 
-_COMBINATIONS = 2_000_000
+_COMBINATIONS = 500_000
 
 
 class Menu(NamedTuple):
@@ -53,7 +53,8 @@ class Menu(NamedTuple):
         if fits < len(spent) and (slope := (up / across)[order[fits - 1]]) > 0:
             last, spare = after(fits - 1), most - spent[fits - 1]
             found.append(self._one_moved(last, merit, spare))
-            found += [self._many_moved(last, merit, spare, slope)] if thorough else []
+            reach = slope * spare * (1 + 1e-9) - (gain[found[-1]] - gain[last]).sum()
+            found += [self._many_moved(last, merit, spare, slope, reach)] if thorough else []
         return found[_pick(merit(flagged[found].sum(axis=1), gain[found].sum(axis=1)), low)]
 
     def _one_moved(self, chosen: Ints, merit: Merit, spare: float) -> Ints:
@@ -65,21 +66,23 @@ class Menu(NamedTuple):
         moved[self.group[best]] = best
         return moved
 
-    def _many_moved(self, chosen: Ints, merit: Merit, spare: float, slope: float) -> Ints:
+    def _many_moved(
+        self, chosen: Ints, merit: Merit, spare: float, slope: float, reach: float
+    ) -> Ints:
         """The knapsack, over the moves that lose least against the slope where the budget ran out.
 
-        Moves that together lose more than the spare budget could gain are never of use.
+        Moves that together lose more than `reach` cannot beat what is already found.
         """
         more, better = (each - each[chosen][self.group] for each in self[1:])
         width = math.isqrt(_COMBINATIONS // len(chosen))
 
         def promising(flagged: Floats, gain: Floats) -> Ints:
-            order = np.lexsort((-gain, flagged))
+            order = np.flatnonzero((loss := slope * flagged - gain) <= max(reach, 0))
+            order = order[np.lexsort((-gain[order], flagged[order]))]
             order = order[block_starts(np.maximum.accumulate(gain[order]))]
-            loss = slope * flagged[order] - gain[order]
-            return order[np.argsort(loss, kind="stable")[: min(width, (loss <= reach).sum())]]
+            return order[np.argsort(loss[order], kind="stable")[:width]]
 
-        spent, gained, steps, reach = np.zeros(1), np.zeros(1), [], slope * spare * (1 + 1e-9)
+        spent, gained, steps = np.zeros(1), np.zeros(1), []
         for own in np.split(np.arange(len(more)), block_starts(self.group)[1:]):
             moves = own[promising(more[own], better[own])]
             spent, gained = np.add.outer(spent, more[moves]), np.add.outer(gained, better[moves])

@@ -49,6 +49,6 @@ def worth_trying(tuner: Tuner, region: Region, count: int, most: float = np.inf)
     ranking = tuner.ranking
     if ranking.blocks <= count:
         return np.concatenate(ranking.fold(lambda piece: piece.tally.score))
-    evenly = np.linspace(0, min(most, ranking.totals.sum()), count + 1)
+    evenly = np.linspace(0, min(most, ranking.totals.sum()), count)
     spread = deepest_within(ranking, Region.everywhere(), evenly)
     return np.append(corners(tuner.searched, region), spread)

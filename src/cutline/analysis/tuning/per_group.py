@@ -102,11 +102,10 @@ class PerGroup:
         return Tuner(data, only(self._goal, self._goal.requirements, self._pooling.looks)).unmet()
 
     def _add(self, tuner: Tuner, region: Region) -> None:
-        candidates = Candidates.at(
-            tuner, worth_trying(tuner, region, self._stops, self._tuner.most)
-        )
-        folds = None
-        if self._goal.is_tuned or self._goal.budget is not None:
+        is_open = self._goal.is_tuned or self._goal.budget is not None
+        scores = worth_trying(tuner, region, self._stops if is_open else 0, self._tuner.most)
+        candidates, folds = Candidates.at(tuner, scores), None
+        if is_open:
             folds = running_folds(tuner.folds(candidates.outline)[:, :_REPEATS])
         self._cells.append(_Cell(candidates, candidates.inside(region), folds))
 
