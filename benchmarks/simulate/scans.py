@@ -204,7 +204,8 @@ def noise_row(name, draws):
 
 
 def planted_row(name, draws):
-    draws //= 1 if PLANTED[name].planted == 0.2 else 10
+    # The mildest is found about half of the time, and it takes many draws to tell on which side.
+    draws = draws * 4 if PLANTED[name].planted == 0.2 else draws // 10
     return [name, f"{draws:,}", *(f"{x:.1%}" for x in finding_rates(PLANTED[name], draws))]
 
 
