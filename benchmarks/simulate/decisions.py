@@ -285,7 +285,7 @@ REVIEWS = present(
         "Census, 3,000 rows": Band(_CENSUS, 3000, ("specificity >= 0.98", "npv >= 0.97")),
         "Census, weights": Band(_CENSUS, 5000, design="weights"),
         "Census, the heavy rows harder": Band(
-            _CENSUS, 5000, ("precision >= 0.6", "recall >= 0.8"), "hard weights"
+            _CENSUS, 5000, ("precision >= 0.7", "recall >= 0.8"), "hard weights"
         ),
         "Census, units": Band(_CENSUS, 2000, design="units"),
         "Census, 2,000 rows, a budget": Band(_CENSUS, 2000, (), budget=0.1),

@@ -107,8 +107,8 @@ def for_scale(label: object, accuracy: float) -> str:
 
 def matrix_block(card: Scorecard, labels: Sequence[str], counts: Array) -> Matrix:
     cells = [[count_text(count) for count in row] for row in counts.tolist()]
-    title = "Confusion matrix, by weight" if by_weight(card) else "Confusion matrix"
-    return Matrix(title, labels, cells)
+    title = "Confusion matrix" + " after review" * card.decision.rule.has_review
+    return Matrix(f"{title}, by weight" if by_weight(card) else title, labels, cells)
 
 
 def metric_table(card: Scorecard) -> Table:

@@ -148,8 +148,7 @@ class Cut(Choice, Result):
         return () if self.report is None else self.report._findings()
 
     def _sliders(self, commands: Iterator[str]) -> list[Slider]:
-        is_one = self.positive is not None and isinstance(self.threshold, int | float)
-        sliders = self.report._sliders(commands) if is_one and self.report is not None else []
+        sliders = self.report._sliders(commands) if self and self.report is not None else []
         if self.cost is None or (searched := self.searched) is None:
             return sliders
         sweep = sweep_of(searched)

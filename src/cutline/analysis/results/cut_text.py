@@ -8,7 +8,7 @@ from cutline.analysis import wording
 from cutline.analysis.results.choice import Choice, Shortfall
 from cutline.analysis.results.cut_groups import group_blocks, group_notes, whose_promise
 from cutline.analysis.results.report import Report
-from cutline.analysis.sections.review import ReviewSection
+from cutline.analysis.sections.review import ReviewSection, review_note
 from cutline.analysis.sections.two_classes import MatrixSection
 from cutline.analysis.tuning.goal import PER_ROW
 from cutline.analysis.wording import SHOWN, amount, counted, finding, joined, level, percent, table
@@ -278,6 +278,7 @@ def _saved(cut: Choice) -> Document:
         return _per_label(cut, title, notes)
     if cut.rule is not None and (cut.goal.review or cut.goal.per is not None):
         whom = "" if cut.positive is None else f" for the class {cut.positive!r}"
+        notes += [review_note(is_binary=bool(whom))] * cut.goal.review
         headline = f"Cut{whom} {cut.rule.describe()}, for {_aim(cut)}."
     else:
         headline = f"Flag {cut.positive!r} from a score of {_threshold(cut)} up, for {_aim(cut)}."

@@ -125,6 +125,8 @@ class ClassesSection(Section):
 
     def headline(self) -> str:
         right, metrics = "on every label of" if self.cells is None else "on", self.card.metrics
+        if self.card.decision.rule.has_review:
+            return f"The model is right on {percent(metrics['accuracy'].value)} of the rest."
         return (
             f"The model is right {right} {percent(metrics['accuracy'].value)} of the rows, and its "
             f"macro F1 is {number(metrics['macro_f1'].value)}."

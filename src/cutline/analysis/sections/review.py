@@ -25,11 +25,6 @@ from cutline.summaries.outline import Outline
 from cutline.summaries.thresholds import threshold_text
 from cutline.types import Array
 
-_NOTE = (
-    "{} of the rows that the model decides alone. The confusion matrix and the other count metrics "
-    "take the person who reviews to be right."
-)
-
 
 @dataclass(frozen=True, eq=False)
 class ReviewSection(Section):
@@ -89,8 +84,7 @@ class ReviewSection(Section):
         return [table(title, ["", *classes, "Share"], rows, "lrrr")]
 
     def notes(self) -> list[str]:
-        is_binary = self.card.layout.task == "binary"
-        return [_NOTE.format("Precision, NPV and accuracy are" if is_binary else "Accuracy is")]
+        return [review_note(is_binary=self.card.layout.task == "binary")]
 
     def charts(self) -> dict[str, Chart]:
         if self.outline is None:
@@ -114,6 +108,13 @@ class ReviewSection(Section):
         return {
             "review": LineChart([Line("Model", flagged(counts), accuracy)], [guide], *axes, span)
         }
+
+
+def review_note(*, is_binary: bool) -> str:
+    return (
+        f"{'Precision, NPV and accuracy are' if is_binary else 'Accuracy is'} of the rows that the "
+        "model decides alone. The other counts take the person who reviews to be right."
+    )
 
 
 def _upright(name: str, threshold: float) -> Line:
