@@ -14,6 +14,7 @@ from benchmarks.simulate import (
     intervals,
     operating,
     probabilities,
+    scans,
     verdicts,
 )
 
@@ -142,6 +143,17 @@ TABLES = {
     "gate": (["Setting", "Allowed drop", "Draws", "Gate fails"], gate_row, comparisons.GATES),
     "gaps": (gaps.HEADER, gaps.row, gaps.SETTINGS),
     "probabilities": (probabilities.HEADER, probabilities.row, probabilities.SETTINGS),
+    "scan_noise": (["Setting", "Draws", "Reports anything"], scans.noise_row, scans.NOISE),
+    "scan_planted": (
+        ["Planted", "Draws", "Comes first", "Another slice is reported"],
+        scans.planted_row,
+        scans.PLANTED,
+    ),
+    "scan_reach": (
+        ["Setting", "Draws", "Stated miss rate", "Found at that rate"],
+        scans.reach_row,
+        scans.REACHES,
+    ),
 }
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.metrics import accuracy_score, recall_score
 
 from benchmarks.simulate import scans
-from cutline import Curve, InputError, Predictions, compare, evaluate
+from cutline import Curve, InputError, Predictions, choose, compare, evaluate
 from cutline.uncertainty.excess import excess_z, summands
 
 ROWS = 6000
@@ -235,6 +235,22 @@ def test_every_output_has_the_spots_and_text_stays_text(rows):
     assert "channel = &lt;b&gt;web" in (page := report.to_html(kinds="weak_spots"))
     assert "<b>web" not in page + report.to_markdown()
     assert "weak_spots" not in evaluate(Predictions(erring(rows, 0.1))).to_dict()
+
+
+def test_a_threshold_for_each_group_and_strata(rows):
+    rows = missing_in_br_web(rows)
+    cut = choose(Predictions(rows), per="channel")
+    assert places(evaluate(Predictions(rows), threshold=cut, scan=True)) == [BR_WEB]
+    rows = rows.assign(stratum=rows["score"] >= 0.5, size=np.where(rows["score"] >= 0.5, 6e3, 1e4))
+    assert places(scan(rows, stratum="stratum", stratum_rows="size")) == [BR_WEB]
+
+
+def test_tokens_are_scanned_by_their_rows_columns(rows):
+    rows, rng = rows[:1500], np.random.default_rng(3)
+    truth = rng.integers(3, size=(1500, 8))
+    wrong = rng.random(truth.shape) < np.where(br_web(rows), 0.3, 0.1)[:, None]
+    rows = rows.assign(truth=truth.tolist(), predicted=((truth + wrong) % 3).tolist())
+    assert places(scan(rows, flatten=True)) == [BR_WEB]
 
 
 def test_the_order_of_the_rows_does_not_matter(rows):

@@ -218,3 +218,12 @@ def test_charts_are_asked_for_by_kind(run):
     assert "Share of positives found" in page
     assert "Intervals at each threshold" in page
     assert "Scores by class" not in page
+
+
+def test_scan_takes_every_column_or_those_that_are_named(run):
+    everything = run("cutline evaluate new.csv --threshold 1 --scan --json")
+    assert [spot["where"] for spot in everything.json()["weak_spots"]] == [{"country": "NA"}]
+    assert everything.json()["scan"]["skipped"].keys() == {"id", "worse"}
+    named = run("cutline compare old.csv new.csv --id id --threshold 1 --scan country")
+    assert "of positives where country = NA, up from" in " ".join(named.out.split())
+    assert run("cutline evaluate new.csv --scan --scan country").status == 2

@@ -63,6 +63,11 @@ JOBS = {
     "abstention": lambda m, **o: choose(
         m(**CLASSES, **SAMPLED), require="accuracy >= 0.7", review=True, **o
     ),
+    "a scan": lambda m, **o: evaluate(m(**BINARY), threshold=1, scan=["site", "new_a"], **o),
+    "a scan with units": lambda m, **o: evaluate(
+        m(**BINARY, **SAMPLED), threshold=1, scan=["new_a:3", "kind"], **o
+    ),
+    "an empty scan": lambda m, **o: compare(*pair(m, CLASSES, **SAMPLED), scan="site", **o),
     "a refusal with units": lambda m, **o: choose(m(**BINARY, **SAMPLED), require="fpr<=1e-3", **o),
 }
 
@@ -89,7 +94,14 @@ def test_the_answers_on_disk_are_those_in_memory(path, job):
 
 @pytest.mark.parametrize(
     "name",
-    ["many labels", "crossed bins", "operating points", "guarantees with units", "probabilities"],
+    [
+        "many labels",
+        "crossed bins",
+        "a scan with units",
+        "operating points",
+        "guarantees with units",
+        "probabilities",
+    ],
 )
 def test_so_are_those_on_a_cluster(path, client, name):
     running = {"memory_limit": "8MB", "scheduler": client.scheduler.address}

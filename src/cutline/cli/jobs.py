@@ -106,7 +106,9 @@ JOBS: dict[str, Callable[..., bool]] = {
 def _lists(options: dict[str, Any]) -> dict[str, Any]:
     lists: dict[str, Any]
     lists = {name: one_or_many(options[name]) for name in ("by", "metric") if name in options}
-    return lists | {"scan": True} if options.get("scan") == ("*",) else lists
+    if "*" in (scanned := options.get("scan", ())) and len(set(scanned)) > 1:
+        raise InputError("Give --scan alone for all the columns, or with a column each time.")
+    return lists | {"scan": True} if "*" in scanned else lists
 
 
 def _check_mistakes_are_listed(path: str | None, options: dict[str, Any]) -> None:

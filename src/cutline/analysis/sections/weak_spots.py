@@ -68,7 +68,8 @@ class WeakSpotsSection(Section):
         return f"A scan found {found}."
 
     def blocks(self) -> list[Block]:
-        lead = f"Among {self.slices:,} slices of {wording.counted(len(self.columns), 'column')}"
+        names = wording.joined(map(wording.quoted, self.columns))
+        lead = f"Among {self.slices:,} slices of {names}"
         who = "the model" if self.baseline is None else self.card.name
         worse = "does worse" if self.baseline is None else f"falls further behind {self.baseline}"
         if not self.spots:
