@@ -102,6 +102,9 @@ _TIED = _FOUR and [
 GROUPS = present(
     {
         "`by`, 4 groups": Groups(_FOUR, 6000, "by", _RECALL),
+        "`by`, 4 groups, one harder": Groups(
+            _census(4, ["boosted", "boosted", "boosted", "linear"]), 6000, "by", _RECALL
+        ),
         "`by`, 4 groups, one model": Groups(_SAME_MODEL, 6000, "by", _PRECISION),
         "`by`, 4 groups, weights": Groups(_FOUR, 6000, "by", _RECALL, "weights"),
         "`per`, 4 groups": Groups(_FOUR, 6000, "per", _RECALL),
