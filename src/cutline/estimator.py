@@ -11,17 +11,20 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, _safe_indexing, assert_all_finite, get_tags, indexable
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from cutline.analysis.choose import choose
 from cutline.analysis.results.cut import Cut
 from cutline.errors import InputError
+from cutline.inputs.arrays import is_frame
 from cutline.inputs.classes import listed
 from cutline.sources.predictions import Predictions
-from cutline.types import Array, Floats, Ints, Label
+from cutline.types import Array, Bools, Floats, Ints, Label
 
-_GOAL = ("metric", "beta", "require", "cost_fp", "cost_fn", "budget", "confidence")
+_GOAL = "metric beta require cost_fp cost_fn budget by per review confidence"
+"""The options that go to `choose`."""
 
 
 class NoCutError(InputError):
@@ -39,7 +42,9 @@ class CutClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
     Args:
         estimator: A classifier or pipeline with `predict_proba` or `decision_function`. Wrapped in
             `FrozenEstimator` it is not fitted, and all the rows choose the cut.
-        metric, beta, require, budget, confidence: As for `choose`.
+        metric, beta, require, budget, review, confidence: As for `choose`. More than two classes
+            need `review`.
+        by, per: As for `choose`, naming columns of `X`.
         cost_fp, cost_fn: A number, or the name of a column of `X`.
         positive: The class to detect. By default the second of `classes_`, as in scikit-learn.
         prevalence, negatives_kept: As for `Predictions`.
@@ -63,6 +68,9 @@ class CutClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         cost_fp: float | str | None = None,
         cost_fn: float | str | None = None,
         budget: float | str | None = None,
+        by: str | Sequence[str] | None = None,
+        per: str | None = None,
+        review: bool = False,
         confidence: float | None = 0.95,
         positive: Label | None = None,
         prevalence: float | None = None,
@@ -72,6 +80,7 @@ class CutClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
     ) -> None:
         self.estimator, self.metric, self.beta, self.require = estimator, metric, beta, require
         self.cost_fp, self.cost_fn, self.budget = cost_fp, cost_fn, budget
+        self.by, self.per, self.review = by, per, review
         self.confidence, self.positive = confidence, positive
         self.prevalence, self.negatives_kept = prevalence, negatives_kept
         self.held_out, self.random_state = held_out, random_state
@@ -105,11 +114,20 @@ class CutClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         return self
 
     def predict(self, X: Any) -> Array:
-        """Each row's class under the cut."""
+        """Each row's class under the cut. With `review`, some of them need a person."""
         check_is_fitted(self)
-        flagged = self.cut_.apply(self._scores(self.estimator_, X))
-        return np.asarray(self.classes_.take(flagged == self._side(self.classes_)))
+        per = None if self.per is None else _frame(X)[self.cut_.goal.per]
+        answers = self.cut_.apply(self._scores(self.estimator_, X), per)
+        if len(self.classes_) > 2:
+            return answers.astype(self.classes_.dtype)
+        return np.asarray(self.classes_.take(answers == self._side(self.classes_)))
 
+    def needs_review(self, X: Any) -> Bools:
+        """Which rows go to a person."""
+        check_is_fitted(self)
+        return self.cut_.review(self._scores(self.estimator_, X))
+
+    @available_if(lambda self: self.per is None and not self.review)  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Floats:
         """Each score's distance from the threshold: above 0 where `classes_[1]` is predicted."""
         check_is_fitted(self)
@@ -129,7 +147,7 @@ class CutClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.estimator).input_tags
         tags.input_tags.pairwise = False
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = bool(self.review)
         return tags
 
     def _checked(self, y: Any) -> Array:
@@ -149,11 +167,12 @@ class CutClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
 
     def _choose(self, model: Any, X: Any, truth: Array, weight: Any, unit: Any) -> Cut:
         classes = model.classes_
-        if len(classes) != 2:
+        if len(classes) != 2 and (not self.review or self.positive is not None):
             # scikit-learn's checks look for the first sentence.
             raise InputError(
-                f"Only binary classification is supported. The classifier knows "
-                f"{listed(classes.tolist())}: make y true for one class and false for the rest."
+                "Only binary classification is supported. The classifier knows "
+                f"{listed(classes.tolist())}: make y true for one class and false for the rest. "
+                "To answer only where it is sure, give review=True and no positive."
             )
         if strangers := np.setdiff1d(truth, classes).tolist():
             raise InputError(
@@ -165,22 +184,22 @@ class CutClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
                 "Among the rows that choose the cut, a class has no sample_weight above 0. "
                 "Give weight to rows of both classes."
             )
-        columns = {
-            name: _column(X, value)
-            for name in ("cost_fp", "cost_fn")
-            if isinstance(value := getattr(self, name), str)
-        }
+        goal = {name: getattr(self, name) for name in _GOAL.split()}
+        costs = (self.cost_fp, self.cost_fn)
+        names_columns = self.by or self.per or any(isinstance(cost, str) for cost in costs)
         predictions = Predictions(
+            _frame(X) if names_columns else None,
             truth=truth,
             score=self._scores(model, X),
             logits=not hasattr(model, "predict_proba") or None,
-            positive=classes[self._side(classes)],
+            positive=classes[self._side(classes)] if len(classes) == 2 else None,
+            classes=None if len(classes) == 2 else classes,
             weight=weight,
             unit=unit,
             prevalence=self.prevalence,
             negatives_kept=self.negatives_kept,
         )
-        return choose(predictions, **{name: getattr(self, name) for name in _GOAL} | columns)
+        return choose(predictions, **goal)
 
     def _side(self, classes: Array) -> int:
         """The place of the positive class."""
@@ -190,10 +209,13 @@ class CutClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
         return int(labels.index(label))
 
     def _scores(self, model: Any, X: Any) -> Array:
+        """The positive class's or, with more than two classes, each one's."""
+        has_chances = hasattr(model, "predict_proba")
+        scores = np.asarray(model.predict_proba(X) if has_chances else model.decision_function(X))
+        if len(model.classes_) > 2:
+            return scores
         side = self._side(model.classes_)
-        if hasattr(model, "predict_proba"):
-            return np.asarray(model.predict_proba(X))[:, side]
-        return np.asarray(model.decision_function(X) * (1 if side else -1))
+        return scores[:, side] if has_chances else scores if side else -scores
 
 
 def _weight_parameter(model: Any) -> str:
@@ -209,7 +231,7 @@ def _at(rows: Ints, value: Any, count: int) -> Any:
     return _safe_indexing(value, rows) if is_column and len(value) == count else value
 
 
-def _column(X: Any, name: str) -> Any:
-    if name not in getattr(X, "columns", ()):
-        raise InputError(f"X has no column {name!r}. Pass a data frame that has one.")
-    return X[name]
+def _frame(X: Any) -> Any:
+    if not is_frame(X):
+        raise InputError("by, per and costs name columns of X. Pass X as a data frame.")
+    return X

@@ -113,12 +113,40 @@ def test_a_cost_can_be_a_column():
     assert model.cut_.cost == pytest.approx((said > Y).sum() + frame.amount[said < Y].sum())
 
 
+@pytest.mark.parametrize("option", ["by", "per"])
+def test_groups_come_from_a_column(option):
+    frame = pd.DataFrame(X).add_prefix("x").assign(site=(X[:, 1] > 0) * 1)
+    frozen = FrozenEstimator(LogisticRegression().fit(frame, Y))
+    model = CutClassifier(frozen, require="recall >= 0.9", **{option: "site"}).fit(frame, Y)
+    rows = Predictions(frame, truth=Y, score=frozen.predict_proba(frame)[:, 1])
+    assert model.cut_ == choose(rows, require="recall >= 0.9", **{option: "site"})
+    assert model.predict(frame).sum() == model.cut_.counts.tp + model.cut_.counts.fp
+
+
+def test_a_review_band_names_the_rows_for_a_person():
+    frozen = FrozenEstimator(LogisticRegression().fit(X, Y))
+    model = CutClassifier(frozen, require=["precision >= 0.85", "recall >= 0.98"], review=True)
+    reviewed = model.fit(X, Y).needs_review(X)
+    assert 0 < reviewed.mean() == pytest.approx(model.cut_["reviewed"])
+    assert not model.predict(X)[reviewed].any()
+
+
+@pytest.mark.parametrize("inner", [LogisticRegression(), LinearSVC()])
+def test_many_classes_are_answered_only_where_it_is_sure(inner):
+    features, codes = make_classification(3000, n_informative=6, n_classes=3, random_state=0)
+    names = np.array(["c", "a", "b"])[codes]
+    model = CutClassifier(inner, require="accuracy >= 0.68", review=True).fit(features, names)
+    said, answered = model.predict(features), ~model.needs_review(features)
+    assert (said == model.estimator_.predict(features)).all()
+    assert (said == names).mean() < 0.68 <= (said == names)[answered].mean()
+
+
 @pytest.mark.parametrize(
     ("options", "truth", "message"),
     [
         ({"held_out": 1}, Y, "Give a share"),
         ({"positive": "yes"}, Y, "Name one of 0, 1"),
-        ({"cost_fp": 1, "cost_fn": "amount"}, Y, "no column 'amount'"),
+        ({"cost_fp": 1, "cost_fn": "amount"}, Y, "as a data frame"),
         ({"estimator": FrozenEstimator(LogisticRegression().fit(X, Y))}, Y + 1, "y has 2"),
     ],
 )
