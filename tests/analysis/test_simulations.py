@@ -5,7 +5,7 @@ With so few draws, each bar is the promised rate less about two standard errors.
 
 import pytest
 
-from benchmarks.simulate import comparisons, guarantees, intervals, operating, probabilities
+from benchmarks.simulate import comparisons, decisions, guarantees, intervals, operating, probabilities
 
 
 @pytest.mark.parametrize(
@@ -77,3 +77,18 @@ def test_classes_with_scores_are_covered():
 def test_operating_points_are_covered_across_ties():
     found = operating.measured(operating.SETTINGS["10 distinct scores"], draws=60).values()
     assert all(covered >= 0.85 and alarms <= 0.12 for covered, _, alarms in found)
+
+
+@pytest.mark.parametrize("name", [x for x in decisions.GROUPS if x == "`per`, 4 groups"])
+def test_thresholds_for_each_group_hold_all_at_once(name):
+    outcomes = decisions.group_outcomes(decisions.GROUPS[name], draws=60)
+    assert sum(missed for _, missed, _ in outcomes) <= 6
+    assert not any(refused for refused, _, _ in outcomes)
+
+
+@pytest.mark.parametrize("name", [x for x in decisions.REVIEWS if x.endswith(", 2,000 rows")])
+def test_a_review_keeps_its_promises_without_reviewing_far_too_much(name):
+    setting = decisions.REVIEWS[name]
+    _, missed, reviewed = decisions.review_outcomes(setting, draws=100).mean(axis=0)
+    assert missed <= 0.09
+    assert setting.least() < reviewed < 1.5 * setting.least()

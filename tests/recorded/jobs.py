@@ -116,6 +116,17 @@ _CHOOSE = {
     "a cut from a curve": lambda: choose(in_batches(Curve, truth="label", score="score"), "youden"),
     "a cut for one class": lambda: choose(pets(positive="bird")),
     "a cut for each label": lambda: choose(articles()),
+    "a cut that holds in every country": lambda: choose(
+        binary(), require="recall >= 0.6", by="country"
+    ),
+    "a country that falls short": lambda: choose(binary(), require="recall >= 0.96", by="country"),
+    "a cut for each country": lambda: choose(binary(), require="recall >= 0.85", per="country"),
+    "a budget shared among countries": lambda: choose(binary(), budget=50, per="country"),
+    "a review band": lambda: choose(binary(), require="fpr <= 0.1, recall >= 0.9", review=True),
+    "a review band, rechecked": lambda: evaluate(
+        binary(), threshold=choose(binary(), budget="20%", review=True)
+    ),
+    "abstention": lambda: choose(pets(), require="accuracy >= 0.8", review=True),
     "a loaded cut": lambda: Cut.load("cut.json"),
 }
 
