@@ -1,4 +1,4 @@
-"""The 20 worst rows of a file with texts, beside pandas and Polars: `python -m benchmarks.mistakes`.
+"""The 20 worst rows of a file, beside pandas and Polars: `python -m benchmarks.mistakes`.
 
 cutline's times include the whole report, and each row's line. The peers only find the rows.
 """

@@ -86,6 +86,33 @@ def test_each_row_of_a_table_is_the_estimate_that_it_names(tmp_path):
     assert pd.DataFrame(Cut.load(tmp_path / "cut.json").table()).equals(pd.DataFrame(cut.table()))
 
 
+def test_a_cut_has_a_row_for_each_group_and_for_the_share_reviewed():
+    frame = pd.DataFrame({"label": TRUTH, "score": SCORE, "country": COUNTRY})
+    cut = choose(Predictions(frame), require="recall >= 0.7", per="country")
+    own = pl.DataFrame(cut.table()).filter(slice="BR", metric="recall")["value"].item()
+    assert own == recall_score(
+        TRUTH[COUNTRY == "BR"], SCORE[COUNTRY == "BR"] >= cut.threshold["BR"]
+    )
+    assert (
+        choose(Predictions(frame), require="recall >= 0.999", by="country").table()["value"] == []
+    )
+    cut = choose(BINARY, require="precision >= 0.9, recall >= 0.9", review=True)
+    assert (
+        pl.DataFrame(cut.table()).filter(metric="reviewed")["value"].item()
+        == cut.review(SCORE).mean()
+    )
+
+
+def test_weak_spots_are_rows_of_the_table():
+    frame = pd.DataFrame({"label": TRUTH, "good": SCORE, "country": COUNTRY})
+    frame["weak"] = np.where(COUNTRY == "BR", 0.1, SCORE)
+    good, weak = (Predictions(frame, score=name) for name in ("good", "weak"))
+    for result in evaluate(weak, scan=["country"]), compare(good, weak, scan=["country"]):
+        spot = result.weak_spots[0]
+        found = pl.DataFrame(result.table()).filter(by="(scan)").select("slice", "metric", "value")
+        assert found.row(0) == ("country = BR", "recall", spot.estimate)
+
+
 def test_slices_show_as_a_table_in_a_notebook():
     by = {"country": COUNTRY, "row": [f"r{row // 4}" for row in range(400)]}
     for result in evaluate(BINARY, by=by), compare(BINARY, RIVAL, by=by):

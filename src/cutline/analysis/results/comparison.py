@@ -121,6 +121,7 @@ class Comparison(Result):
             yield from within(report._measured(), {"model": report.card.name})
         for each in self.candidates:
             changes = [Measured(each.overall.differences), *each.slices.measured()]
+            changes += [spot.as_measured(self.baseline.card.layout) for spot in each.weak_spots]
             yield from within(changes, {"model": each.name, "minus": self.baseline.card.name})
 
     def _charts(self) -> dict[str, Chart]:

@@ -115,6 +115,11 @@ class Cut(Choice, Result):
     def _measured(self) -> Iterator[Measured]:
         yield Measured(self.metrics)
         yield from (Measured(own.metrics, {"class": label}) for label, own in self.labels.items())
+        # The report also has metrics that say nothing of a cut with review, or with no threshold.
+        for estimates, of in self.report.slices.measured() if self.report is not None else ():
+            yield Measured(
+                {name: estimates[name] for name in self.metrics if name in estimates}, of
+            )
 
     def _charts(self) -> dict[str, Chart]:
         if self.report is None:

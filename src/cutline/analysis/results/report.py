@@ -187,6 +187,7 @@ class Report(Result):
         yield Measured(self.metrics)
         yield from (Measured(own, {"class": label}) for label, own in self.classes.items())
         yield from self.slices.measured()
+        yield from (spot.as_measured(self.card.layout) for spot in self.weak_spots)
 
     def _charts(self) -> dict[str, Chart]:
         sections = self.findings.sections

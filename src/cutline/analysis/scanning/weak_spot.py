@@ -10,6 +10,7 @@ import numpy as np
 from cutline.analysis.data import Answers, Data
 from cutline.analysis.estimate import Difference, Estimate
 from cutline.analysis.job import Job
+from cutline.analysis.results.tidy import Measured
 from cutline.analysis.scanning.conditions import Conditions, Range
 from cutline.analysis.scanning.search import Spot
 from cutline.analysis.scorecard import Scorecard
@@ -48,6 +49,10 @@ class WeakSpot:
 
     def __str__(self) -> str:
         return self.text
+
+    def as_measured(self, layout: Layout) -> Measured:
+        own = {} if self.label is None or layout.task == "binary" else {"class": self.label}
+        return Measured({self.metric: self.estimate}, {"by": "(scan)", "slice": self.place, **own})
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"estimate": self.estimate.to_dict(), "rest": self.rest.to_dict()}
