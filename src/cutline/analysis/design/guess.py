@@ -15,16 +15,16 @@ from cutline.summaries.parts import Parts
 from cutline.summaries.thresholds import flags
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.binary_tables import FN, FP, TN, TP
-from cutline.uncertainty.distributions import largest_share
+from cutline.uncertainty.distributions import largest_share, special
 from cutline.uncertainty.limits import gradient
 
 RARE = 0.01
 """The prevalence that is assumed where no threshold hints at one."""
 _PILOT_ROWS = 40_000
-_STEEPNESS = 1.75
-"""How fast the odds of a positive fall with rank. It gives an F1 of about 0.6."""
+_STEEPNESS = 2.4
+"""How far apart the classes are taken to be, in normal deviates: a ROC AUC of about 0.93."""
 _GUIDE_VOTES = 2
-_SURPRISES = 0.05
+_SURPRISES = 0.015
 """The share of the rarer class that may be anywhere. Intervals must allow for it unseen."""
 
 
@@ -67,7 +67,9 @@ class Pilot(NamedTuple):
         weight = urns.rows[side] / sizes[side]
         flagged = [weight @ (side >> model & 1) / weight.sum() for model in range(aim.models)]
         if prevalence is None:
-            prevalence = float(np.mean(flagged)) if 0 < np.mean(flagged) < 1 else RARE
+            share = float(np.mean(flagged))
+            # A model is seldom cut so low that it flags as many rows as there are positives.
+            prevalence = 1.5 * share / (1 + share / 2) if 0 < share < 1 else RARE
         ranks = [_Ranks.of(score, weight) for score in scores]
         chance = _chances(ranks, aim.models, weight, prevalence)
         if aim.metric.family == "counts":
@@ -103,8 +105,8 @@ class _Ranks(NamedTuple):
 
 def _chances(ranks: Sequence[_Ranks], models: int, weight: Floats, prevalence: float) -> Floats:
     votes = [1 / models] * models + [_GUIDE_VOTES] * (len(ranks) - models)
-    log_odds = [np.log(above / (1 - above)) for above in (each.above for each in ranks)]
-    against = np.exp(_STEEPNESS * np.average(log_odds, axis=0, weights=votes))
+    normal = special().ndtri([each.above for each in ranks])
+    against = np.exp(_STEEPNESS * np.average(normal, axis=0, weights=votes))
 
     def chances(level: Floats) -> Floats:
         return np.asarray(1 / (1 + against * np.exp(40 - 80 * level)))

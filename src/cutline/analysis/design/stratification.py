@@ -12,9 +12,9 @@ from cutline.kernels.blocks import blocks
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.distributions import largest_share
 
-_MOST_STRATA, _USUAL_LABELS = 10, 40
+_MOST_STRATA, _USUAL_LABELS = 16, 50
 """About how many strata there are, unless that leaves each with fewer labels than this."""
-_FOR_SAFETY = 0.2
+_FOR_SAFETY = 0.12
 """The share of the labels that takes no account of the guess."""
 
 
@@ -74,7 +74,10 @@ class Stratification(NamedTuple):
         stratum = self.stratum_of(pilot.scores)
         sums = (np.bincount(stratum, pilot.weight * x, self.strata) for x in (pilot.doubt**2, 1))
         need = rows * np.sqrt(np.nan_to_num(ratio(*sums)))
-        share = _mixed(need, (rows > 0) * 1.0)
+        # For safety, each side of the threshold gets as much, and so does each stratum of a side.
+        side = np.zeros(self.strata, np.intp)
+        side[stratum] = self.aim.side_of(pilot.scores)
+        share = _mixed(need, (rows > 0) / np.bincount(side, rows > 0).clip(1)[side])
 
         def shared(level: Floats) -> Floats:
             return np.asarray(np.minimum(np.maximum(share * level / (1 - level), 1), rows))
