@@ -40,10 +40,14 @@ class Pool:
         self.scores = [population.scores(self.truth, ndtr(noise[0]))]
         if rival:
             # As good a model, which shares most of its errors.
-            self.scores += [population.scores(self.truth, ndtr(0.9 * noise[0] + 0.19**0.5 * noise[1]))]
+            self.scores += [
+                population.scores(self.truth, ndtr(0.9 * noise[0] + 0.19**0.5 * noise[1]))
+            ]
         aimed_at = population.best_threshold()
         flagged = (self.scores[0] >= aimed_at).mean() * setting.moved
-        self.threshold = aimed_at if setting.moved == 1 else np.quantile(self.scores[0], 1 - flagged)
+        self.threshold = (
+            aimed_at if setting.moved == 1 else np.quantile(self.scores[0], 1 - flagged)
+        )
         columns = self.scores + ([self._guide(setting.guide, noise[2])] if setting.guide else [])
         thresholds = [aimed_at] * len(self.scores) * setting.aimed
         aim = Aim(lookup("f1" if thresholds else "average_precision"), len(self.scores), thresholds)

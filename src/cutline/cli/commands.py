@@ -22,6 +22,7 @@ from cutline.cli.options import (
     TABLE,
     Command,
     Option,
+    picked,
     share,
 )
 from cutline.cli.startup import load_numpy
@@ -220,6 +221,71 @@ def compare(**options: Any) -> Job:
           --metric recall --max-drop 0.02 --markdown
     """
     return _job("compare", options)
+
+
+@app.command(
+    cls=Command,
+    short_help="Say which rows to label, where labels are few.",
+    epilog=_FILES,
+    params=[
+        INPUT,
+        Option("--size N", "How many rows to label.", convert=int),
+        Option("--width WIDTH", "Or how wide the interval should be, end to end.", convert=share),
+        Option(
+            "--threshold NUMBER",
+            "Where the model will be cut; for two, perhaps repeated. Without, the labels serve the "
+            "whole curve.",
+            repeatable=True,
+        ),
+        Option("--cut FILE", "A saved cut, in place of a threshold.", repeatable=True),
+        Option(
+            "--metric NAME",
+            "What to narrow most: with a threshold f1 or another count metric, and otherwise "
+            "average_precision or roc_auc.",
+        ),
+        Option(
+            "--prevalence SHARE",
+            "A rough guess at the share of positives. It only steers the labels.",
+            convert=share,
+        ),
+        Option("--seed N", "Draw other rows. By default 0.", convert=int),
+        CONFIDENCE,
+        Option(
+            "--score COLUMN",
+            "The model's score. Found by itself if it has a usual name. Give two to aim at the "
+            "difference between two models.",
+            COLUMNS,
+            repeatable=True,
+        ),
+        Option(
+            "--guide COLUMN",
+            "A better guess at the truth: a stronger model's score, or a yes or no.",
+            COLUMNS,
+        ),
+        Option("--id COLUMN", "What identifies a row. By default a column called id.", COLUMNS),
+        Option(
+            "--show COLUMN",
+            "What a person needs to see to label a row. May be repeated.",
+            COLUMNS,
+            repeatable=True,
+        ),
+        *picked(SOURCE, "sheet", "encoding"),
+        *RUNNING,
+        Option("-o/--output FILE", "Write the rows as CSV, with a label column to fill.", OUTPUT),
+        *picked(SHOWING, "json", "markdown"),
+    ],
+)
+def sample(**options: Any) -> Job:
+    """Draw the unlabelled rows whose labels will say the most about a binary classifier.
+
+    Fill in the file's label column, and give it to evaluate, choose or compare as it is.
+
+    \b
+      cutline sample scores.csv --size 1000 --threshold 0.8 -o to_label.csv
+      cutline sample scores.csv --width 0.2 --metric precision --threshold 0.8
+      cutline sample preds.csv --size 500 --score old --score new --show country
+    """
+    return _job("sample", options)
 
 
 @app.command(cls=Command, short_help="See it at work on handwritten digits.", params=[*SHOWING])

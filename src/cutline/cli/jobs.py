@@ -11,7 +11,7 @@ from cutline.cli.models import Lineup, ModelOptions
 from cutline.cli.options import SHOWING, SOURCE, take
 from cutline.cli.showing import Showing
 from cutline.cli.streams import emit, remark
-from cutline.errors import InputError
+from cutline.errors import InputError, as_typed
 
 
 def evaluate(
@@ -84,6 +84,34 @@ def compare(
     return bool(result) if strict else result.gate is None or not result.gate.failed
 
 
+def sample(
+    files: Sequence[str],
+    threshold: Sequence[str] = (),
+    cut: Sequence[str] = (),
+    output: str | None = None,
+    **options: Any,
+) -> bool:
+    from cutline.analysis.results.labelling_plan import check_labelling_file
+
+    showing = Showing(**take(options, SHOWING))
+    showing.check(inputs := [*ModelOptions(files, {}).inputs(), *cut])
+    if output is not None:
+        check_labelling_file(output, inputs)
+    at = thresholds(threshold, cut)
+    plan = cutline.sample(one_or_many(files), threshold=at, progress=True, **options)
+    if output is not None:
+        plan.save(output)
+    showing.print(plan)
+    if output is None:
+        remark("Note", "To write the rows that are to be labelled, add -o to_label.csv.")
+    else:
+        verb, models = ("compare", plan.models) if plan.models[1:] else ("evaluate", None)
+        given = as_typed({"score": models, "threshold": threshold, "cut": cut})
+        command = shlex.join(["cutline", verb, output, *given])
+        remark("Note", f"Fill in the label column from the top down, then run: {command}")
+    return True
+
+
 def demo(**options: Any) -> bool:
     """Evaluate at a threshold, move it, then choose it."""
     from cutline.cli.tour import trade_off
@@ -99,7 +127,7 @@ def demo(**options: Any) -> bool:
 
 
 JOBS: dict[str, Callable[..., bool]] = {
-    job.__name__: job for job in (evaluate, choose, compare, demo)
+    job.__name__: job for job in (evaluate, choose, compare, sample, demo)
 }
 
 

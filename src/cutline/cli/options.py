@@ -78,6 +78,10 @@ def share(text: str) -> float:
     return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
+def picked(group: Sequence[click.Option], *names: str) -> list[click.Option]:
+    return [option for option in group if option.name in names]
+
+
 def take(options: dict[str, Any], group: Sequence[click.Option]) -> dict[str, Any]:
     """Remove a group's options, and return them."""
     names = (str(option.name) for option in group)
@@ -166,6 +170,8 @@ SOURCE = [
     Option("--count COLUMN", "How many identical rows each row stands for.", ROWS),
     Option("--weight COLUMN", "Sampling weights.", ROWS),
     Option("--unit COLUMN", "What dependent rows share, such as a patient.", ROWS),
+    Option("--stratum COLUMN", "In a stratified sample, each row's stratum.", ROWS),
+    Option("--stratum-rows COLUMN", "That stratum's size in the population.", ROWS),
     Option("--negatives-kept SHARE", "The share of negatives that sampling kept.", ROWS, share),
     Option("--prevalence SHARE", "The share of positives in the population.", ROWS, share),
     Option("--truth-file FILE", "A file with the truth, joined by --id.", FILES),

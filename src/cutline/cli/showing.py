@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cutline.analysis.results.result import Result
+from cutline.analysis.results.result import Printable, Result
 from cutline.cli.streams import emit, in_color, remark, width
 from cutline.errors import InputError
 from cutline.render.document import Document
@@ -55,6 +55,9 @@ class Showing:
                 result.save_plots(self.plot, *self.kind, bands=self.bands)
             for message in dict.fromkeys(str(each.message) for each in caught):
                 remark("Note", message)
+        self.print(result)
+
+    def print(self, result: Printable) -> None:
         document = result.document()
         if self.json:
             emit(result.to_json(indent=2) if sys.stdout.isatty() else result.json_pieces())
