@@ -65,9 +65,9 @@ JOBS = {
     ),
     "a scan": lambda m, **o: evaluate(m(**BINARY), threshold=1, scan=["site", "new_a"], **o),
     "a scan with units": lambda m, **o: evaluate(
-        m(**BINARY, **SAMPLED), threshold=1, scan=["new_a:3", "kind"], **o
+        m(**BINARY, **SAMPLED), threshold=1, scan=["new_a:2", "site"], **o
     ),
-    "an empty scan": lambda m, **o: compare(*pair(m, CLASSES, **SAMPLED), scan="site", **o),
+    "an empty scan": lambda m, **o: compare(*pair(m, BINARY, **SAMPLED), scan="site", **o),
     "a refusal with units": lambda m, **o: choose(m(**BINARY, **SAMPLED), require="fpr<=1e-3", **o),
 }
 

@@ -145,12 +145,12 @@ class Search:
         return leads[:0]
 
     def _ranked(self, leads: Array) -> Ints:
-        """Naming a class or a second column has a price: there are more ways to lead by luck."""
+        """A second column has a price, as there are more ways for a pair to lead by luck."""
         ways = np.where(
             self._column_of[leads["second"]] == self._alone, self.sizes.sum(), self.slices
         )
-        classes = np.where(leads["fault"], self.kinds >> self.models, 1)
-        merit = leads["gap"] ** 2 - 2 * np.log(ways * classes)
+        # To name the class says more, so that wins a near tie.
+        merit = leads["gap"] ** 2 - 2 * np.log(ways) + (leads["fault"] > 0)
         # Of slices with the same rows the first is taken, which is the narrowest.
         return np.asarray((-merit).argsort(kind="stable"))
 
