@@ -5,7 +5,14 @@ With so few draws, each bar is the promised rate less about two standard errors.
 
 import pytest
 
-from benchmarks.simulate import comparisons, decisions, guarantees, intervals, operating, probabilities
+from benchmarks.simulate import (
+    comparisons,
+    decisions,
+    guarantees,
+    intervals,
+    operating,
+    probabilities,
+)
 
 
 @pytest.mark.parametrize(

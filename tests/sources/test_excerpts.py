@@ -58,12 +58,13 @@ def test_every_format_gives_its_cells_verbatim(name, write, lines, is_large, tmp
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("gaps", [[], [""], [" , ,", ""]])
-def test_a_line_is_the_one_that_an_editor_shows(gaps, end, tmp_path):
-    lines = ["Exported today", "", "label,score,text", "0,0.1,a", "1,,dropped", *gaps, "1,0.2,b"]
-    (path := tmp_path / "a.csv").write_text(end.join(lines), "utf-16", newline="")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_line_is_the_one_that_an_editor_shows(encoding, gaps, end, tmp_path):
+    lines = ["Exported today", "", "label,score,text", "0,0.1,Å", "1,,dropped", *gaps, "1,0.2,b"]
+    (path := tmp_path / "a.csv").write_text(end.join(lines), encoding, newline="")
     found = look_up(Predictions(path, drop_missing=True), show=["TEXT"])
     assert [(x.row, x.line, x.cells) for x in found] == [
-        (0, 4, {"TEXT": "a"}),
+        (0, 4, {"TEXT": "Å"}),
         (2, len(lines), {"TEXT": "b"}),
     ]
 

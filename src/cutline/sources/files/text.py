@@ -13,6 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 from uuid import uuid4
 
+import numpy as np
 import webencodings
 
 from cutline.errors import InputError
@@ -108,12 +109,23 @@ class TextFile:
         """Those at some rising places, from 0, and how many there are in all."""
         found: list[str] = []
         count = 0
-        for block in self.blocks():
-            first, count = count, count + (block.count("\n") or 1)
+        for block in self._utf8_blocks():
+            ends = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            first, count = count, count + ends + (not block.endswith(b"\n"))
             if own := places[len(found) : bisect_left(places, count)]:
-                lines = block.split("\n")
-                found += [lines[place - first] + "\n" for place in own]
+                lines = block.split(b"\n")
+                found += [lines[at - first].decode("utf-8-sig", "replace") + "\n" for at in own]
         return found, count
+
+    def _utf8_blocks(self) -> Iterator[bytes]:
+        """As `blocks`, but several times sooner for a plain file, which is not decoded again."""
+        if not self.is_plain():
+            yield from map(str.encode, self.blocks())
+            return
+        # Latin-1 keeps every byte, while text mode makes every line end a line feed.
+        with self.path.open(encoding="latin-1") as stream:
+            while block := stream.read(_BLOCK_BYTES) + stream.readline():
+                yield block.encode("latin-1")
 
     def blocks(self) -> Iterator[str]:
         """Runs of whole lines."""
