@@ -26,7 +26,7 @@ from cutline.summaries.outline import Outline, outline
 from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.summaries.ranking import Ranking
 from cutline.summaries.tally import Tally
-from cutline.types import Array, Bools, Floats
+from cutline.types import Array, Bools, Floats, Ints
 from cutline.uncertainty.influence import WeightedRows, unit_key
 from cutline.uncertainty.placed_rows import PlacedRows
 from cutline.uncertainty.row_areas import CurvePlan, RankedRows, RowAreas, SortedRows
@@ -182,12 +182,14 @@ class Data:
         return PlacedRows(rows, plan, np.concatenate(found))
 
     def _scored(self, model: int, by: str | None, block: slice | None = None) -> Parts[Columns]:
-        groups = self.groups(by)
+        groups, keys = self.groups(by), self.once(("keys", by), lambda: self._gapless_keys(by))
 
         def columns(rows: Rows, first: int) -> Columns:
             own = rows if block is None else _some_classes(rows, model, block)
             score, group = score_of(own, model if block is None else 0), group_of(rows, by)
-            if rows.unit is None:
+            if keys is not None:
+                key: Ints = keys
+            elif rows.unit is None:
                 end = first + score.shape[-1]
                 key = np.arange(first, end, dtype=np.int32 if end < 1 << 31 else np.int64)
             else:
@@ -198,6 +200,13 @@ class Data:
             return {name: column for name, column in found.items() if column is not None}
 
         return self.parts.map(columns, self._first_rows)
+
+    def _gapless_keys(self, by: str | None) -> Ints | None:
+        """Sums by unit and slice are much quicker if only the pairs that occur are numbered."""
+        if not self.in_memory or by is None or (rows := next(iter(self.parts))).unit is None:
+            return None
+        keys = unit_key(rows.unit, rows.groups[by], self.groups(by))
+        return np.unique(keys, return_inverse=True)[1]
 
     def labels(self, model: int = 0) -> Iterator["Data"]:
         """Each class or label against the rest, as a binary task with that one model."""

@@ -103,7 +103,8 @@ def _read(tables: Sequence[InputTable], plan: Plan, store: Store, identify: bool
     book = Codebook(census, batches)
     layout = book.layout
     if layout.task == "multilabel":
-        store.row_bytes += bytes_for_labels(len(layout.classes), len(layout.models))
+        scored = sum(model.score_range is not None for model in layout.models)
+        store.row_bytes += bytes_for_labels(len(layout.classes), len(layout.models), scored)
     if census.lines <= store.capacity:
         parts: Parts[Rows] = InMemory([book.encode(concatenate(batches))])
     else:

@@ -28,6 +28,7 @@ from cutline.uncertainty.row_areas import RankedRows
 _DRAWN = 7
 _NAMES = [f"{kind}_{area}" for kind in ("macro", "weighted", "micro") for area in AREAS]
 _BLOCK_OF_SCORES = 1 << 20
+"""Fewer with units or strata, where each score has sums of its own."""
 
 
 class _Block(NamedTuple):
@@ -115,7 +116,8 @@ class ClassRanking(Family):
         """Each class's areas and their means. It returns the influence on those means."""
         layout, count = self.data.layout, len(self.data.layout.classes)
         # Memory does best with a few classes at a time, and elsewhere it is each sort that is dear.
-        size = max(_BLOCK_OF_SCORES // layout.rows, 1) if self.data.in_memory else count
+        scores = _BLOCK_OF_SCORES // (16 if self.data.sampling.needs_rows else 1)
+        size = max(scores // layout.rows, 1) if self.data.in_memory else count
         found = in_threads(self._block, [*blocks(count, size)])
         self._areas = Areas(*map(np.hstack, zip(*(each.areas for each in found), strict=True)))
         self._class_variances = np.hstack([each.variances for each in found])

@@ -21,8 +21,8 @@ _MOST_BATCH_ROWS = 1 << 20
 # What an analysis takes at its peak, for each row.
 _MODEL_BYTES, _COLUMN_BYTES = 120, 16
 _FORM_BYTES = {"amounts": 16, "slices": 16, "units": 150, "ids": 150, "optional_ids": 150}
-_CLASS_BYTES = {"scores": 100, "indicators": 2}
-_LABEL_BYTES, _TAG_BYTES, _USUAL_TAGS = 4, 140, 10
+_CLASS_BYTES = {"scores": 40, "indicators": 2}
+_LABEL_BYTES, _SCORED_LABEL_BYTES, _TAG_BYTES, _USUAL_TAGS = 4, 60, 140, 10
 
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?", re.IGNORECASE)
 _CGROUPS = Path("/sys/fs/cgroup")
@@ -52,9 +52,10 @@ def default_limit() -> int:
     return max(total - PROCESS_BYTES, total // 4) // 2
 
 
-def bytes_for_labels(labels: int, models: int) -> int:
+def bytes_for_labels(labels: int, models: int, scored: int) -> int:
     """What a multilabel analysis adds to a row: a little a label, and more a tag that it has."""
-    return models * (labels * _LABEL_BYTES + min(labels, _USUAL_TAGS) * _TAG_BYTES)
+    each = labels * _LABEL_BYTES + min(labels, _USUAL_TAGS) * _TAG_BYTES
+    return models * each + scored * labels * _SCORED_LABEL_BYTES
 
 
 def bytes_per_row(specs: Iterable[ColumnSpec], models: int) -> int:
