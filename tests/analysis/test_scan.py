@@ -259,6 +259,15 @@ def test_the_order_of_the_rows_does_not_matter(rows):
     assert one == other
 
 
+def test_a_spot_may_take_whole_batches_on_disk(rows):
+    rows = erring(rows, np.where(rows["country"] == "BR", 0.3, 0.1)).assign(
+        user=np.arange(ROWS) // 2
+    )
+    rows = Predictions(rows.sort_values("country"), unit="user")
+    [spot] = evaluate(rows, scan=["country", "channel"], memory_limit="100kB").weak_spots
+    assert spot.where == {"country": "BR"}
+
+
 def test_wide_pairs_are_left_out_and_said_to_be(rows):
     rows = rows.assign(shop=[f"s{n % 400}" for n in range(ROWS)])
     report = scan(erring(rows, np.where(rows["shop"] == "s7", 0.9, 0.1)))

@@ -34,7 +34,7 @@ def reach_of(search: Search, trials: Parts[Trials], fault: Fault, risk: float) -
     moved = SLICE_SHARE * (totals[:, ::2, None] * [-1, 1]).reshape(totals.shape)
     whole, change = (weigh(fault.summands, x).sum(axis=-1, keepdims=True) for x in (totals, moved))
     z = search.z(SLICE_SHARE * whole + _SPOILED * change, whole + _SPOILED * change).min(axis=0)
-    level = risk * fault.share * search.share(search.pairs).min()
+    level = risk * fault.share * search.catalogue.share(search.catalogue.pairs).min()
     if search.sampling.has_units:
         z = np.minimum(z, z_if_spoiled(trials, fault, SLICE_SHARE, _SPOILED, search.sampling))
     enough = _SPOILED[z >= normal_above(level) + normal_above(1 - _POWER)].tolist()

@@ -1,6 +1,6 @@
 """The rows as a scan sees them, and the ways in which a slice of them can be weak."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -37,8 +37,12 @@ class Trials(NamedTuple):
         amounts = (rows.count,) if rows.weight is None else (each.weight, each.squares)
         return cls(kind_of(rows, decisions), codes, each, amounts)
 
-    def without(self, chosen: Bools) -> "Trials":
-        kept = np.flatnonzero(~chosen)
+    def inside(self, marked: Mapping[int, Bools]) -> Bools:
+        """The rows that have, in each of those columns, one of the codes that are marked."""
+        return np.asarray(np.all([own.take(self.codes[x]) for x, own in marked.items()], axis=0))
+
+    def without(self, marked: Mapping[int, Bools], kinds: Bools) -> "Trials":
+        kept = np.flatnonzero(~(self.inside(marked) & kinds.take(self.kind)))
         rows = self.rows.regrouped(kept, np.broadcast_to(0, len(kept)), 1)
         amounts = tuple(None if each is None else each[kept] for each in self.amounts)
         return Trials(self.kind[kept], [codes[kept] for codes in self.codes], rows, amounts)

@@ -1,6 +1,6 @@
 """The test of a slice with units in place of rows: is their mean excess above 0?"""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -13,17 +13,18 @@ from cutline.uncertainty.influence import Terms, UnitSums
 from cutline.uncertainty.margins import Margins
 from cutline.uncertainty.sampling import Sampling, totals
 
-Suspects: TypeAlias = Sequence[tuple[Fault, Callable[[Trials], Bools]]]
+Suspects: TypeAlias = Sequence[tuple[Fault, Mapping[int, Bools]]]
+"""Each slice's fault, and the codes that it takes in its columns."""
 
 
 def z_by_units(trials: Parts[Trials], slices: Suspects, sampling: Sampling) -> Floats:
     def weights(part: Trials) -> Terms:
-        each = ((fault.counted.take(part.kind), holds(part)) for fault, holds in slices)
+        each = ((fault.counted.take(part.kind), part.inside(x)) for fault, x in slices)
         return Terms(part.rows, np.array([x for one, inside in each for x in (one & inside, one)]))
 
     def terms(part: Trials) -> Terms:
         each = zip(slices, inside / whole, strict=True)
-        found = (_excesses(fault, share, part.kind, holds(part)) for (fault, holds), share in each)
+        found = (_excesses(fault, share, part.kind, part.inside(x)) for (fault, x), share in each)
         return Terms(part.rows, np.array([x for one in found for x in one]))
 
     inside, whole = totals(trials.map(weights)).reshape(-1, 2).T

@@ -9,9 +9,10 @@ from typing import Any, Self
 from cutline.analysis import wording
 from cutline.analysis.estimate import defined
 from cutline.analysis.job import Job
+from cutline.analysis.scanning.catalogue import MOST_SLICES_OF_A_PAIR, Catalogue
 from cutline.analysis.scanning.columns import columns_to_search
 from cutline.analysis.scanning.reach import SLICE_SHARE, Reach, reach_of
-from cutline.analysis.scanning.search import MOST_SLICES_OF_A_PAIR, MOST_SPOTS, Search
+from cutline.analysis.scanning.search import MOST_SPOTS, Search
 from cutline.analysis.scanning.trials import Trials, faults_of
 from cutline.analysis.scanning.weak_spot import WeakSpot, erring, measured, metric_of
 from cutline.analysis.scorecard import Scorecard
@@ -45,13 +46,16 @@ class WeakSpotsSection(Section):
         columns, skipped = columns_to_search(data, decisions, named=job.options.scan is not True)
         names = [column.name for column in columns]
         trials = data.parts.map(partial(Trials.of, decisions=decisions, columns=names)).persist()
-        search = Search(columns, len(layout.classes), len(jobs), data.sampling)
+        catalogue = Catalogue(columns)
+        search = Search(catalogue, len(layout.classes), len(jobs), data.sampling)
         spots = tuple(measured(spot, columns, jobs) for spot in search.spots(trials, risk))
         faults = [] if spots else faults_of(search.totals(trials)[0], len(jobs))
         faults = faults[:0:-1] if layout.task == "binary" else faults[:1]
         reaches = {fault.label: reach_of(search, trials, fault, risk) for fault in faults}
         name = layout.models[baseline.decision.model].name if baseline else None
-        return cls(card, spots, names, skipped, search.slices, search.too_wide, reaches, name)
+        return cls(
+            card, spots, names, skipped, catalogue.slices, catalogue.wide_pairs, reaches, name
+        )
 
     def to_dict(self) -> dict[str, Any]:
         reaches = [
