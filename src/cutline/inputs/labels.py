@@ -33,12 +33,14 @@ class Labels(NamedTuple):
         return list(itertools.compress(self.values, self.totals()))
 
     def without_absent(self) -> "Labels":
-        """With only the values that some row has. No row may be missing."""
-        present = np.bincount(self.codes, minlength=len(self.values)) > 0
-        if present.all():
+        """With only the values that some row has."""
+        present = np.zeros(len(self.values) + 1, np.bool)
+        present[self.codes] = True
+        if len(kept := np.flatnonzero(present[:-1])) == len(self.values):
             return self
-        codes = (present.cumsum() - 1).astype(self.codes.dtype).take(self.codes)
-        return Labels(codes, list(itertools.compress(self.values, present.tolist())))
+        table = np.full(len(present), -1, self.codes.dtype)
+        table[kept] = np.arange(len(kept))
+        return Labels(table.take(self.codes), list(map(self.values.__getitem__, kept.tolist())))
 
     def totals(self, weight: Floats | None = None) -> list[float]:
         """How many rows have each value, or what they weigh. No row may be missing."""
@@ -50,7 +52,7 @@ class Labels(NamedTuple):
 
     def recode(self, code_of: Mapping[Label, int]) -> Ints:
         """The rows under other codes. A missing row, or a value not in `code_of`, gets -1."""
-        table = [code_of.get(value, -1) for value in self.values]
+        table = list(map(code_of.get, self.values, itertools.repeat(-1)))
         if table == list(range(len(table))):
             return self.codes
         return np.array([*table, -1], code_type(max(table) + 1)).take(self.codes)
@@ -99,6 +101,22 @@ def relabel(labels: Labels, values: Sequence[Any], *, missing: Any = None) -> La
     code_of = {value: code for code, value in enumerate(distinct)}
     table = [code_of.get(value, -1) for value in (*values, missing)]
     return Labels(np.array(table, code_type(len(distinct))).take(labels.codes), distinct)
+
+
+def joined_labels(columns: Sequence[Labels]) -> Labels:
+    """Their rows end to end."""
+    places, values = code_objects([*itertools.chain(*(column.values for column in columns))])
+    tables = np.split(places, np.cumsum([len(column.values) for column in columns[:-1]], dtype=int))
+    missing = np.full(1, -1, places.dtype)
+    codes = (np.append(x, missing).take(c.codes) for x, c in zip(tables, columns, strict=True))
+    return Labels(np.concatenate([*codes]), values)
+
+
+def code_objects(values: Sequence[Any]) -> tuple[Ints, list[Any]]:
+    """Each value's place among the distinct values, and those."""
+    code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(values))
+    return codes.astype(code_type(len(code_of)), copy=False), list(code_of)
 
 
 def plain_label(value: Any) -> Any:
@@ -152,12 +170,11 @@ def _native_codes(values: Any) -> tuple[Ints, list[Any]] | None:
 
 
 def _encode_objects(values: Sequence[Any], name: str) -> Labels:
-    code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
     try:
-        codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(values))
+        coded = code_objects(values)
     except TypeError:
         raise InputError(f"{name} holds lists or the like. Pass one label per row.") from None
-    return _tidied(codes, list(code_of), name)
+    return _tidied(*coded, name)
 
 
 def _tidied(codes: Ints, values: list[Any], name: str) -> Labels:

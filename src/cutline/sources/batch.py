@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from cutline.inputs.arrays import alike
-from cutline.inputs.labels import Labels
+from cutline.inputs.labels import Labels, joined_labels
 from cutline.inputs.slice_values import in_one_form
 from cutline.inputs.values import comparable
 from cutline.kernels.blocks import blocks
@@ -120,7 +120,7 @@ def column_length(column: Column) -> int:
 
 
 def take(batch: Mapping[Field, Column], rows: Array | slice) -> Batch:
-    return Batch({field: _rows_of(column, rows) for field, column in batch.items()})
+    return Batch({field: rows_of(column, rows) for field, column in batch.items()})
 
 
 def cut(batch: Batch, rows: int) -> list[Batch]:
@@ -149,16 +149,14 @@ def gathered(batches: Iterable[Batch], rows: int) -> Iterator[Batch]:
     yield concatenate(held)
 
 
-def _rows_of(column: Column, rows: Array | slice) -> Column:
+def rows_of(column: Column, rows: Array | slice) -> Column:
     if not isinstance(column, Labels):
         # `take` is several times faster, but would first copy a transposed matrix.
         is_plain = column.ndim == 1 and isinstance(rows, np.ndarray) and rows.dtype != bool
         return column.take(rows) if is_plain else column[..., rows]  # type: ignore[arg-type]
-    if len(column.values) <= len(codes := column.codes[rows]):
-        return Labels(codes, column.values)
+    labels = Labels(column.codes[rows], column.values)
     # A few rows have no use for a long list of values.
-    used, codes = np.unique(codes, return_inverse=True)
-    return Labels(codes, [column.values[code] for code in used.tolist()])
+    return labels if len(labels.values) <= len(labels.codes) else labels.without_absent()
 
 
 def _joined(field: Field, columns: Sequence[Any]) -> Column:
@@ -167,6 +165,4 @@ def _joined(field: Field, columns: Sequence[Any]) -> Column:
     columns = in_one_form(columns)
     if not isinstance(columns[0], Labels):
         return np.concatenate(alike(columns), axis=-1)
-    values = list(dict.fromkeys(value for column in columns for value in column.values))
-    code_of = {value: code for code, value in enumerate(values)}
-    return Labels(np.concatenate([column.recode(code_of) for column in columns]), values)
+    return joined_labels(columns)

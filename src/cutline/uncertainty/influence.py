@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cutline.kernels.counting import sum_into
-from cutline.kernels.ordering import block_starts
+from cutline.kernels.ordering import block_starts, falling_order
 from cutline.summaries.parts import InMemory, Parts
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.strata import Strata
@@ -135,10 +135,10 @@ def _dealt(part: UnitSums, buckets: int) -> dict[int, UnitSums]:
     while math.gcd(buckets, part.groups) > 1:
         buckets += 1
     key, bucket = np.divmod(part.key.astype(np.int64), buckets)
-    order = (bucket * (key.max(initial=0) + 1) + key).argsort()
+    order = falling_order(-(bucket * (key.max(initial=0) + 1) + key))
     # Summed here already, so that no bucket gets all the rows of a large unit.
     starts = block_starts(key[order], bucket[order])
-    sums, first = np.add.reduceat(part.sums[:, order], starts, axis=1), order[starts]
+    sums, first = np.add.reduceat(part.sums.take(order, 1), starts, axis=1), order[starts]
     key, bucket, group = key[first], bucket[first], part.group[first]
     return {
         int(bucket[a]): UnitSums(key[a:b], group[a:b], sums[:, a:b], part.groups, int(bucket[a]))

@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from cutline.inputs.labels import code_objects
 from cutline.kernels import coding
-from cutline.sources.files.cells import factorize, tidy_labels, to_column
+from cutline.sources.files.cells import tidy_labels, to_column
 from cutline.sources.files.reader import FileColumn, FileField, Kind
 from cutline.types import Array, Bools, Ints
 
@@ -111,7 +112,7 @@ def _distinct_texts(view: View) -> tuple[Ints, list[Any]]:
     lengths = np.diff(offsets)
     longest = int(lengths.max())
     if not (0 < longest <= _SHORT_TEXT and data.all()):
-        return factorize(cells(view))
+        return code_objects(cells(view))
     if lengths.min() < longest:
         padded = _pad(data, offsets[:-1], lengths, longest)
     elif longest == 1 and (high := int(data.max())) - (low := int(data.min())) <= 1:

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from cutline.inputs.arrays import MISSING_TEXT
-from cutline.inputs.labels import Labels, relabel
+from cutline.inputs.labels import Labels, code_objects, relabel
 from cutline.inputs.slice_values import MANY, continuous
 from cutline.inputs.values import as_ids, tidy
-from cutline.kernels.coding import code_type
 from cutline.sources.files.marks import MAYBE_THOUSANDS, ungroup
 from cutline.sources.files.reader import CellError, FileBatch, FileColumn, FileField, Kind
 from cutline.types import Array, Bools, Floats, Ints, Label
@@ -85,17 +84,10 @@ def _to_label(cell: object) -> Label | None:
 
 def _to_labels(cells: Sequence[Any], field: FileField) -> FileColumn:
     try:
-        codes, distinct = factorize(cells)
+        codes, distinct = code_objects(cells)
     except TypeError:  # A list or a mapping is among them: this finds it.
-        codes, distinct = factorize(_each(_to_label, cells, field))
+        codes, distinct = code_objects(_each(_to_label, cells, field))
     return tidy_labels(codes, distinct, field)
-
-
-def factorize(cells: Sequence[Any]) -> tuple[Ints, list[Any]]:
-    """Each cell's place among the distinct cells, and those."""
-    places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
-    codes = np.fromiter(map(places.__getitem__, cells), code_type(len(places)), len(cells))
-    return codes, list(places)
 
 
 def tidy_labels(codes: Ints, distinct: list[Any], field: FileField) -> FileColumn:
@@ -134,12 +126,6 @@ def _one_per_row(column: FileColumn) -> Array:
 
 def count_rows(batch: FileBatch) -> int:
     return len(_one_per_row(batch[0]))
-
-
-def slice_rows(column: FileColumn, start: int, stop: int) -> FileColumn:
-    if isinstance(column, Labels):
-        return Labels(column.codes[start:stop], column.values)
-    return column[start:stop]
 
 
 def repeat_cell(cell: str, field: FileField, rows: int) -> FileColumn:

@@ -10,7 +10,8 @@ import numpy as np
 from cutline.errors import InputError, option
 from cutline.inputs.labels import Labels
 from cutline.kernels.blocks import blocks
-from cutline.sources.files.cells import count_rows, repeat_cell, slice_rows
+from cutline.sources.batch import rows_of
+from cutline.sources.files.cells import count_rows, repeat_cell
 from cutline.sources.files.formats import open_reader
 from cutline.sources.files.paths import display_name, folder_columns, os_errors
 from cutline.sources.files.reader import (
@@ -95,8 +96,8 @@ class DataFile:
                     _refuse_second_header(batch, stored)
                     size = count_rows(batch)
                     batch = self._with_folder_columns(batch, fields)
-                    for start in range(0, size, batch_rows):
-                        yield [slice_rows(column, start, start + batch_rows) for column in batch]
+                    for block in blocks(size, batch_rows):
+                        yield [rows_of(column, block) for column in batch]
                     rows_done += size
             self.exact_rows = self.exact_rows or rows_done
         except CellError as error:
