@@ -253,3 +253,8 @@ def test_groups_must_fit_the_cut():
     ]:
         with pytest.raises(InputError, match=message):
             call()
+
+
+def test_the_tidy_table_has_each_group():
+    table = pd.DataFrame(choose(Predictions(ROWS), require=RECALL, per="country").table())
+    assert {*table["slice"].dropna()} == {*SHIFTS}

@@ -295,3 +295,20 @@ def test_slices_and_their_gaps_keep_the_meaning_of_each_metric(metric):
         for rows in (odd, ~odd)
     )
     assert (found[metric], found.gap) == pytest.approx((inside, inside - outside))
+
+
+def test_top_scores_of_mixed_precision_are_one_column_at_any_size(tmp_path):
+    frame = pd.DataFrame({"truth": KIND, "said": CHANCES.argmax(axis=1), "top": TOP.round(2)})
+    frame[:1500].astype({"top": "f4"}).to_parquet(tmp_path / "a.parquet")
+    frame[1500:].to_parquet(tmp_path / "b.parquet")
+    roles, goal = {"predicted": "said", "top_score": "top"}, {"require": "accuracy >= 0.95"}
+    whole = choose(Predictions(frame, **roles), review=True, **goal)
+    parted = choose(Predictions(tmp_path, **roles), review=True, memory_limit="50kB", **goal)
+    assert (parted.threshold, parted.counts) == (whole.threshold, whole.counts)
+
+
+def test_a_row_with_no_answer_counts_as_a_sure_mistake():
+    roles = {"predicted": CHANCES.argmax(axis=1), "top_score": np.where(TOP > 0.99, np.nan, TOP)}
+    cut = choose(Predictions(truth=KIND, **roles, drop_missing=True), review=True, budget=300)
+    answered = cut.threshold <= TOP
+    assert cut.counts.fp == (answered & (~RIGHT | (TOP > 0.99))).sum() > (answered & ~RIGHT).sum()

@@ -100,6 +100,7 @@ def test_the_answers_on_disk_are_those_in_memory(path, job):
         "a scan with units",
         "operating points",
         "guarantees with units",
+        "abstention",
         "probabilities",
     ],
 )

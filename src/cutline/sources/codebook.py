@@ -117,7 +117,7 @@ class Codebook:
             stratum=stratum,
             unanswered={key.owner: x for key, x in columns.items() if key.role == "unanswered"},
             top_scores={
-                number: _top_score(number, columns)
+                number: _top_score(number, columns, self._score_types[number])
                 for number, model in enumerate(self.layout.models)
                 if model.has_top_score
             },
@@ -138,6 +138,8 @@ class Codebook:
             self.derived.append(number)
         elif Field("top_score", number) in plan.copies and classes.task == "multiclass":
             model = model._replace(has_top_score=True)
+            tops = census.ranges.get(Field("top_score", number), np.zeros(0))
+            self._score_types[number] = tops.dtype
         if ends is None:
             return model
         # The worst score is infinite, which no integer is.
@@ -186,9 +188,10 @@ class Codebook:
         return column.among(value for value in column.values if code_of.get(value))
 
 
-def _top_score(model: int, columns: dict[Field, Any]) -> Array:
+def _top_score(model: int, columns: dict[Field, Any], dtype: np.dtype[Any]) -> Array:
     """A row left unanswered is wrong, and so at its worst where the model is sure."""
-    top, gaps = columns[Field("top_score", model)], columns.get(Field("unanswered", model))
+    top = widened(columns[Field("top_score", model)], dtype)
+    gaps = columns.get(Field("unanswered", model))
     return np.asarray(top if gaps is None else np.where(gaps, 1, top))
 
 
