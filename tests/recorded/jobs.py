@@ -77,6 +77,8 @@ _EVALUATE = {
     "a requirement in slices": lambda: sliced(
         partial(binary, predicted="answer"), require="recall >= 0.7", metric="recall"
     ),
+    "the costliest mistakes": lambda: evaluate(binary(), threshold=costed(binary), mistakes=3),
+    "mistakes in many labels": lambda: evaluate(articles(), mistakes=3),
     "a saved cut": lambda: evaluate(binary(), threshold=Cut.load("cut.json")),
     "a refuted cut": lambda: evaluate(weak(), threshold=Cut.load("cut.json")),
     "a curve": lambda: evaluate(in_batches(Curve, truth="label", score="score")),
@@ -164,6 +166,8 @@ _COMMANDS = [
     "choose binary.csv --require recall>=0.999 -o none.json",
     "compare binary.csv weak.csv --id id --threshold 0.5 --by country --max-drop 2%",
     "compare binary.csv --score score --score coarse --markdown",
+    "evaluate binary.csv --mistakes 4 --show country --show amount",
+    "compare binary.csv weak.csv --id id --threshold 0.5 --mistakes 4 --show country --markdown",
 ]
 
 _REFUSED_CALLS = {

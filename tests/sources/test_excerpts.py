@@ -115,15 +115,15 @@ def test_several_files_and_their_folders(tmp_path):
     assert "day=3" in found[3].file
 
 
-@pytest.mark.parametrize("limit", [None, "1MB"])
+@pytest.mark.parametrize("limit", [None, "50kB"])
 def test_a_column_of_the_truth_file_follows_its_id(limit, tmp_path):
-    ids = np.random.default_rng(0).permutation(20_000)
-    pd.DataFrame({"id": ids, "score": ids / 20_000}).to_csv(tmp_path / "a.csv", index=False)
+    ids = np.random.default_rng(0).permutation(2000)
+    pd.DataFrame({"id": ids, "score": ids / 2000}).to_csv(tmp_path / "a.csv", index=False)
     truth = {"id": ids[::-1], "label": ids[::-1] % 2, "text": [f"t{x}" for x in ids[::-1]]}
     pd.DataFrame(truth).to_parquet(tmp_path / "b.parquet")
     model = Predictions(tmp_path / "a.csv", id="id", truth_file=tmp_path / "b.parquet")
     found = look_up(model, show="text", memory_limit=limit)
-    assert texts(found) == [f"t{x}" for x in range(20_000)]
+    assert texts(found) == [f"t{x}" for x in range(2000)]
     assert [x.line for x in found] == (ids.argsort() + 2).tolist()
 
 
