@@ -105,7 +105,7 @@ def evaluate(**options: Any) -> Job:
       cutline evaluate preds.csv
       cutline evaluate preds.csv --truth kind --score p --positive spam
       cutline evaluate preds.csv --threshold 0.3 --by country --html report.html
-      cutline evaluate preds.csv --mistakes 20 --show text
+      cutline evaluate preds.csv --mistakes 20 --show country
       cutline evaluate preds.csv --scan
       cutline evaluate new.csv --cut cut.json --require 'recall>=0.9'
       cutline evaluate pets.csv --score cat --score dog --score bird=p_bird
