@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cutline.analysis.rules.rule import Decision
+from cutline.analysis.stratum_ranges import unseen_across
 from cutline.analysis.weighing import (
-    bands_of,
     group_of,
     heaviest_row,
     sampling_of,
@@ -116,10 +116,22 @@ class Data:
         if (strata := self.sampling.strata) is None or self.layout.task != "binary":
             return self.sampling
         (cells,) = self.answers([decision], None)
-        seen = np.zeros((2, len(strata.labelled)), np.bool)
+        seen = np.zeros((2, len(strata.weights)), np.bool)
         seen[1 - cells.answers[0], cells.rows.stratum] = True
-        flagged, unflagged = strata.heaviest(seen, bands_of(self.parts, decision.model, strata))
+        if isinstance(threshold := decision.rule.threshold, int | float) and math.isfinite(
+            threshold
+        ):
+            seen[:, unseen_across(self.parts, decision.model, threshold)] = True
+        flagged, unflagged = strata.heaviest(seen, decision.model)
         return self.sampling._replace(heaviest=(flagged, unflagged))
+
+    def uncentred(self) -> "Data":
+        """With variances that add up over separate rows, though those share their strata."""
+        if (strata := self.sampling.strata) is None:
+            return self
+        own = Data(self.layout, self.parts)
+        own.sampling = self.sampling._replace(strata=strata._replace(centring=0 * strata.centring))
+        return own
 
     @property
     def heaviest_row(self) -> Callable[[Rows], Floats]:
@@ -250,7 +262,7 @@ class Data:
 
         if self.layout.task == "multilabel":
             return self.parts.map(answered)
-        strata = self.sampling.strata and len(self.sampling.strata.labelled)
+        strata = self.sampling.strata and len(self.sampling.strata.weights)
         leading = [size for size in (units or strata, by is not None and groups) if size]
         shape = [*leading, *[len(self.layout.answers)] * (1 + len(decisions))]
 

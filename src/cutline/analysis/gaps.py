@@ -46,7 +46,7 @@ class Gaps(NamedTuple):
     @classmethod
     def of(cls, jobs: Sequence[Job], by: str) -> Self:
         """Of one model's metric or, given a baseline and a candidate, of the change in it."""
-        data, options = jobs[0].data, jobs[0].options
+        data, options = jobs[0].data.uncentred(), jobs[0].options
         name = options.main_metric(data.layout.task)
         metric = jobs[0].fitted_as(name)
         tails: list[float | None] = [None, None]

@@ -74,7 +74,7 @@ def rests(
             yield Rest(data, data.parts.map(partial(_apart, by, int(group[0]))), group, 2)
         return
     [(rows, truth, answers)] = data.answers(decisions, by)
-    codes = [each for each in (rows.unit, truth, *answers) if each is not None]
+    codes = [each for each in (rows.unit, rows.stratum, truth, *answers) if each is not None]
     keys = np.ravel_multi_index(codes, [int(each.max()) + 1 for each in codes])
     _, examples, cell = np.unique(keys, return_index=True, return_inverse=True)
     order, size = order[: max(budget // len(examples), least)], len(examples)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from cutline.analysis.stratum_ranges import strata_of
 from cutline.formulas.counts import ratio
 from cutline.sources.rows import Layout, Rows
 from cutline.summaries.crosstab import Crosstab
@@ -11,7 +12,6 @@ from cutline.summaries.parts import Parts
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.influence import WeightedRows
 from cutline.uncertainty.sampling import Sampling
-from cutline.uncertainty.strata import Strata, score_bands
 
 
 def score_of(rows: Rows, model: int = 0) -> Array:
@@ -48,7 +48,7 @@ def sampling_of(layout: Layout, parts: Parts[Rows], batches: int) -> Sampling:
     if layout.strata is not None:
         if declared.has_units:
             return declared._replace(even=False)
-        strata = Strata(layout.strata.population, layout.strata.labelled)
+        strata = strata_of(layout, parts)
         heaviest = float(strata.weights.max())
         return declared._replace(even=False, strata=strata, heaviest=(heaviest, heaviest))
     if next(iter(parts.map(lambda rows: rows.weight is None))):
@@ -72,21 +72,6 @@ def sampling_of(layout: Layout, parts: Parts[Rows], batches: int) -> Sampling:
     if _parts_the_classes(parts):
         return declared._replace(even=False)
     return declared._replace(negatives_kept=kept)
-
-
-def bands_of(parts: Parts[Rows], model: int, strata: Strata) -> Ints:
-    """The `score_bands` of a binary model. Without scores, all the strata are in one."""
-    count = len(strata.labelled)
-
-    def ends(rows: Rows) -> Floats:
-        found, score = np.full((2, count), -np.inf), rows.outputs[model].score
-        values = np.full(2, np.inf) if score is None else np.outer([-1.0, 1.0], score)
-        for side, value in zip(found, values, strict=True):
-            np.maximum.at(side, np.asarray(rows.stratum), value)
-        return found
-
-    negated_lowest, highest = np.max(parts.map(ends).collect(), axis=0)
-    return score_bands(-negated_lowest, highest)
 
 
 def _parts_the_classes(parts: Parts[Rows]) -> bool:

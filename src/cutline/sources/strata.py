@@ -23,7 +23,8 @@ class StratumSizes(NamedTuple):
     @classmethod
     def of(cls, counted: dict[tuple[str, int], int]) -> Self:
         """From what `count_strata` gives."""
-        names, population = zip(*(keys := sorted(counted)), strict=True)
+        keys = sorted(counted, key=lambda key: (len(key[0]), key))
+        names, population = zip(*keys, strict=True)
         for name, times in Counter(names).most_common(1):
             if times > 1:
                 raise InputError(
@@ -31,6 +32,8 @@ class StratumSizes(NamedTuple):
                     f"{listed([size for own, size in keys if own == name])}. In "
                     f"{option('stratum_rows')}, give each row its stratum's size in the population."
                 )
+        if not any(counted.values()):
+            raise InputError("No row has a label yet. Fill in the truth, and save the file.")
         if empty := [name for name, size in keys if not counted[name, size]]:
             raise unlabelled(empty)
         for name, size in keys:

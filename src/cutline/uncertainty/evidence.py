@@ -167,7 +167,7 @@ class Evidence:
         self, share: Share, target: float, strata: Strata
     ) -> tuple[Margins, Parts[Stretch]]:
         """The margins of rows, with the design effect that an interval would have there."""
-        side = self._side(share)
+        side, total = self._side(share), self.weight
 
         def standing(own: Counts, stratum: Array) -> Floats:
             one_row, centring = strata.weights[stratum], strata.centring[stratum]
@@ -181,7 +181,7 @@ class Evidence:
             # A hit's influence goes as the misses do, and a miss's as the hits.
             by_weights = misses**2 * hit_squares + hits**2 * miss_squares
             saved = misses**2 * pairs[0] - 2 * hits * misses * pairs[1] + hits**2 * pairs[2]
-            is_mixed = np.minimum(hits, misses) > ROUNDING * strata.population.sum()
+            is_mixed = np.minimum(hits, misses) > ROUNDING * total
             effect = np.where(is_mixed, design_effect(by_weights - saved, by_weights), 1)
             gain_squares, loss_squares = (1 - target) ** 2 * hit_squares, target**2 * miss_squares
             gain, loss = (1 - target) * hits, target * misses

@@ -10,7 +10,7 @@ import numpy as np
 from cutline.analysis.data import Data
 from cutline.analysis.requirements import Requirement
 from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.weighing import bands_of, score_of
+from cutline.analysis.weighing import score_of
 from cutline.formulas.counts import Share
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Rows
@@ -75,7 +75,7 @@ def _evidence(data: Data) -> Evidence:
     curves, of_band = units, None
     if (strata := sampling.strata) is not None:
         # Where strata overlap, any row might as well have come from the heaviest of them.
-        bands = bands_of(data.parts, 0, strata)
+        bands = strata.bands[0]
         curves, of_band = len(bands), ((bands == bands[:, None]) * strata.weights).max(axis=1)
 
     def weights(rows: Rows) -> tuple[Array, Floats]:
