@@ -153,7 +153,7 @@ def test_long_curves_lose_nothing_without_a_budget():
 
 
 def test_cross_fitting_sees_a_real_gain_and_not_a_false_one():
-    assert "expects a gain" in str(choose(Predictions(LARGE), per="country"))
+    assert "expects a gain over" in str(choose(Predictions(LARGE), per="country"))
     noise = np.random.default_rng(0).integers(40, size=len(LARGE))
     cut = choose(Predictions(LARGE), per=noise)
     assert cut["f1"].value > choose(Predictions(LARGE))["f1"].value

@@ -94,7 +94,9 @@ def _gain(cut: Choice) -> str:
         return f"Expect {said} on new rows. No single threshold keeps the same promises."
     threshold, other = cut.single
     is_better = (expected > other) == bool(metric and metric.higher_is_better)
-    verdict = "a gain" if is_better and text(expected) != text(other) else "no gain"
+    noise = cut.metrics[name].standard_error if name in cut.metrics else 0
+    verdict = "a gain within the noise" if abs(expected - other) < noise else "a gain"
+    verdict = verdict if is_better and text(expected) != text(other) else "no gain"
     lead = "Cross-fitting expects" if cut.goal.is_tuned or cut.goal.budget is not None else "Expect"
     return (
         f"{lead} {verdict} over one threshold for all: {said} on new rows, against "
