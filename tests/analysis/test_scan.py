@@ -231,7 +231,9 @@ def test_every_output_has_the_spots_and_text_stays_text(rows):
     report = scan(missing_in_br_web(rows).replace("web", "<b>web</b>"))
     [stored] = json.loads(report.to_json())["weak_spots"]
     assert {"where", "rows", "metric", "estimate", "rest", "p_value"} <= {*stored}
-    assert "A scan found 1 weak spot." in " ".join(repr(pickle.loads(pickle.dumps(report))).split())
+    assert "A scan found 1 weak spot, where " in " ".join(
+        repr(pickle.loads(pickle.dumps(report))).split()
+    )
     assert "channel = &lt;b&gt;web" in (page := report.to_html(kinds="weak_spots"))
     assert "<b>web" not in page + report.to_markdown()
     assert "weak_spots" not in evaluate(Predictions(erring(rows, 0.1))).to_dict()

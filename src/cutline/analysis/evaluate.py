@@ -108,10 +108,12 @@ def evaluate(
         if table is not None:
             write_table(data, table)
         card, sections = findings_of(job)
+        wrong = None
         if mistakes is not None:
             listed = mistakes_of(
                 data, mistakes, job.decision, promises[0].goal if promises else None
             )
-            sections = (*sections, MistakesSection(card, listed))
-        further = (kind.of(job, card) for kind in (WeakSpotsSection, SlicesSection))
+            wrong = MistakesSection(card, listed)
+        # Weak spots take a line each, so they go ahead of what may run for screens.
+        further = WeakSpotsSection.of(job, card), wrong, SlicesSection.of(job, card)
         return Report(Findings(card, (*sections, *filter(None, further))))

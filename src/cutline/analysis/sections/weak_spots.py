@@ -68,8 +68,11 @@ class WeakSpotsSection(Section):
         return {"weak_spots": spots, "scan": scan | {"could_miss": reaches}}
 
     def headline(self) -> str:
-        found = wording.counted(len(self.spots), "weak spot") if self.spots else "no weak spot"
-        return f"A scan found {found}."
+        if not self.spots:
+            return "A scan found no weak spot."
+        found = wording.counted(len(self.spots), "weak spot")
+        which = "the strongest " if self.spots[1:] else ""
+        return f"A scan found {found}, {which}where {self.spots[0].place}."
 
     def blocks(self) -> list[Block]:
         names = wording.joined(map(wording.quoted, self.columns))
