@@ -169,7 +169,7 @@ def test_ids_text_and_leaks_are_skipped_and_named(rows):
         "constant": "a",
         "kind": truth.map({True: "spam", False: "ham"}),
         "correct": (score >= 0.5) == truth,
-        "other_class": 1 - score,
+        "other_class": (1 - score).mask(np.arange(ROWS) % 9 == 0),
         "loss": -np.log(score.where(truth, 1 - score)),
         "bucket": pd.cut(score, [0, 0.3, 0.7, 1]).astype(str),
     }
@@ -182,6 +182,12 @@ def test_ids_text_and_leaks_are_skipped_and_named(rows):
     )
     assert all(repr(name) in " ".join(report.notes) for name in unfit)
     assert "bucket" in scan(rows.assign(**unfit), ["bucket", "country"]).weak_spots[0].where
+
+
+def test_a_row_or_two_of_each_class_makes_no_column_a_leak(rows):
+    wrong = np.random.default_rng(4).random(ROWS) < np.where(br_web(rows), 0.5, 0.1)
+    report = scan(rows.assign(truth=np.arange(ROWS), predicted=np.arange(ROWS) + wrong))
+    assert report.to_dict()["scan"]["skipped"] == {}
 
 
 def test_an_empty_scan_says_what_it_could_have_missed(rows):

@@ -1,7 +1,7 @@
 """Which columns are worth a search. Ids are not, nor those that only repeat what is judged."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,18 +10,19 @@ from cutline.analysis.data import Data
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.scanning.conditions import Conditions
 from cutline.analysis.scanning.trials import kind_of
+from cutline.analysis.weighing import weighted
 from cutline.analysis.wording import joined
 from cutline.errors import InputError, option
 from cutline.sources.rows import Rows
-from cutline.sources.slicings import Scale
+from cutline.sources.slicings import Bins, Scale
 from cutline.summaries.parts import Columns, concatenated
 from cutline.types import Array, Ints
 
 _ID = re.compile(r"(^|[ _.-])(?i:id|uuid|key)$|[a-z]I[dD]$")
 _MOST_VALUES, _MOST_NAMED_BY_ID = 1000, 50
 _GLANCE = 500
-_LEAST_ROWS = 50
-"""With fewer, a column may follow the outcomes by luck."""
+_ROWS_PER_RANGE = 4
+"""With fewer, a column's values may keep apart by luck."""
 
 
 def columns_to_search(
@@ -55,16 +56,24 @@ def columns_to_search(
 def _unfit(data: Data, decisions: Sequence[Decision]) -> dict[str, str]:
     scales = data.layout.scanned
     ids = [name for name, scale in scales.items() if _is_id(name, scale)]
-    leaks = [name for name in scales if name not in ids] if data.layout.rows >= _LEAST_ROWS else []
+    leaks = {name: _given(scale) for name, scale in scales.items() if name not in ids}
     # A glance at a few rows clears nearly every column.
-    for rows in (_GLANCE, None):
+    for most, enough in ((_GLANCE, 0), (None, _ROWS_PER_RANGE)):
         if not leaks:
             break
-        parts = data.parts.map(partial(_score_ranges, decisions, leaks, rows)).collect()
-        each = zip(leaks, zip(*parts, strict=True), strict=True)
-        leaks = [name for name, own in each if any(map(_are_apart, zip(*own, strict=True)))]
+        parts = data.parts.map(partial(_score_ranges, decisions, leaks, most)).collect()
+        leaks = {
+            name: leaks[name]
+            for name, *own in zip(leaks, *parts, strict=True)
+            if any(_are_apart(witness, enough) for witness in zip(*own, strict=True))
+        }
     reason = "a copy of the truth, the model's output or its errors"
     return dict.fromkeys(ids, "an id") | dict.fromkeys(leaks, reason)
+
+
+def _given(scale: Scale) -> int:
+    """How many codes must follow the score. A copy of it may have gaps."""
+    return len(scale.edges) + 1 if isinstance(scale, Bins) else len(scale.names)
 
 
 def _is_id(name: str, scale: Scale) -> bool:
@@ -72,15 +81,16 @@ def _is_id(name: str, scale: Scale) -> bool:
 
 
 def _score_ranges(
-    decisions: Sequence[Decision], columns: Sequence[str], most: int | None, rows: Rows
+    decisions: Sequence[Decision], columns: Mapping[str, int], most: int | None, rows: Rows
 ) -> list[list[Columns]]:
     """For each column and witness, the lowest and highest score of each outcome and value."""
-    some = slice(None, None, len(rows.truth) // most + 1 if most else 1)
-    witnesses = [(x[some], y[some]) for x, y in _witnesses(rows, decisions)]
-    return [
-        [_ranges(outcome, rows.scanned[name][some], score, score) for outcome, score in witnesses]
-        for name in columns
-    ]
+    some = np.arange(0, len(rows.truth), len(rows.truth) // most + 1 if most else 1)
+    witnesses, count, found = [*_witnesses(rows, decisions)], weighted(rows, None, 1).rows, []
+    for name, given in columns.items():
+        at = some[rows.scanned[name][some] < given]
+        code = rows.scanned[name][at]
+        found.append([_ranges(x[at], code, y[at], y[at], count[at]) for x, y in witnesses])
+    return found
 
 
 def _witnesses(rows: Rows, decisions: Sequence[Decision]) -> Iterator[tuple[Ints, Array]]:
@@ -97,18 +107,20 @@ def _witnesses(rows: Rows, decisions: Sequence[Decision]) -> Iterator[tuple[Ints
             yield decision.answers(rows), none
 
 
-def _ranges(outcome: Array, code: Array, low: Array, high: Array) -> Columns:
+def _ranges(outcome: Array, code: Array, low: Array, high: Array, rows: Array) -> Columns:
     cells, cell = np.unique(outcome.astype(np.int64) << 32 | code, return_inverse=True)
     lows, highs = np.full(len(cells), np.inf), np.full(len(cells), -np.inf)
     np.minimum.at(lows, cell, low.astype(float))
     np.maximum.at(highs, cell, high.astype(float))
-    return {"outcome": cells >> 32, "code": cells & 0xFFFFFFFF, "low": lows, "high": highs}
+    keys = {"outcome": cells >> 32, "code": cells & 0xFFFFFFFF}
+    return keys | {"low": lows, "high": highs, "rows": np.bincount(cell, rows)}
 
 
-def _are_apart(parts: Sequence[Columns]) -> bool:
+def _are_apart(parts: Sequence[Columns], rows_per_range: int) -> bool:
     """Whether, within each outcome, no two values share scores. Rounding may make them touch."""
     ranges = _ranges(**concatenated(parts))
     order = np.lexsort([ranges[key] for key in ("high", "low", "outcome")])
     outcome, low, high = (ranges[key][order] for key in ("outcome", "low", "high"))
     follows = (high[:-1] <= low[1:]) & (low[:-1] < low[1:]) & (high[:-1] < high[1:])
-    return bool((follows | (outcome[:-1] != outcome[1:])).all())
+    are_enough = ranges["rows"].sum() >= rows_per_range * len(outcome)
+    return bool(are_enough and (follows | (outcome[:-1] != outcome[1:])).all())
