@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cutline import Predictions, compare, evaluate
+from cutline import InputError, Predictions, compare, evaluate
 from cutline.analysis.families import class_ranking
 from cutline.kernels.ordering import top_class
 from cutline.kernels.placing import Stops
@@ -70,3 +70,19 @@ def test_the_top_class_is_the_first_of_the_highest(classes):
     shares = [0.6, 0.39, 0.005, 0.005]
     score = np.random.default_rng(0).choice([-np.inf, 0, 1, np.inf], (classes, 900), p=shares)
     assert top_class(score).tolist() == score.argmax(axis=0).tolist()
+
+
+def test_a_slice_of_labels_with_gaps_has_the_intervals_of_its_rows_alone():
+    rng = np.random.default_rng(0)
+    truth, score = rng.choice([0, 0, 0, 1, -1], (200, 3)), rng.random((200, 3))
+    own = rng.random(200) < 0.5
+    whole = evaluate(Predictions(truth=truth, score=score, ignore=-1), by={"own": own * 1})
+    alone = evaluate(Predictions(truth=truth[own], score=score[own], ignore=-1))
+    sliced = whole.slices["own"]["1"]
+    np.testing.assert_allclose(numbers_in(sliced.metrics), numbers_in(alone.metrics))
+
+
+def test_a_label_that_only_weightless_rows_give_is_refused():
+    truth, score = [[1, -1], [0, -1], [1, 1]], [[0.9, 0.2], [0.1, 0.3], [0.8, 0.7]]
+    with pytest.raises(InputError, match="Only rows that weigh 0 give 1"):
+        evaluate(Predictions(truth=truth, score=score, ignore=-1, weight=[1, 1, 0]))

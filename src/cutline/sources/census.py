@@ -51,6 +51,8 @@ class Census:
         """Rows go by their counts. `lines` is how many of the kept ones are stored."""
         self.unknown: Totals = {}
         """For each label of a multilabel truth that has gaps, how many lines lack it."""
+        self.weightless: Totals = {}
+        """For each label, how many lines give it but weigh nothing."""
         self.labels: dict[Field, Totals] = {}
         """The rows of each label or slice that occurs. For `WEIGHT`, each truth's weight."""
         self.measured: dict[Field, set[np.dtype[Any]]] = {}
@@ -83,11 +85,14 @@ class Census:
             elif field.role in ("score", "top_score", "weight") and column.size:
                 self.ranges[field] = _ends(column)
         truth, weight = batch.get(TRUTH), batch.get(WEIGHT)
-        if isinstance(truth, np.ndarray) and truth.dtype != bool:
-            lacking = zip(
-                self.plan.spec(TRUTH).column_classes or (), (truth < 0).sum(1), strict=True
-            )
-            self.unknown = {label: int(lines) for label, lines in lacking if lines}
+        if isinstance(truth, np.ndarray):
+            labels = self.plan.spec(TRUTH).column_classes or ()
+            if truth.dtype != bool:
+                lacking = zip(labels, (truth < 0).sum(1), strict=True)
+                self.unknown = {label: int(lines) for label, lines in lacking if lines}
+            if isinstance(weight, np.ndarray):
+                given = (truth[:, weight == 0] >= 0).sum(1).tolist()
+                self.weightless = dict(zip(labels, given, strict=True))
         if COUNT in batch:
             weight = np.asarray(batch[COUNT]) * np.asarray(1.0 if weight is None else weight)
         if self.plan.prevalence and isinstance(truth, Labels) and isinstance(weight, np.ndarray):
@@ -101,6 +106,7 @@ class Census:
         self.rows, self.dropped = self.rows + other.rows, self.dropped + other.dropped
         self.lines, self.ignored = self.lines + other.lines, self.ignored + other.ignored
         self.unknown = _added(self.unknown, other.unknown)
+        self.weightless = _added(self.weightless, other.weightless)
         self.gaps, self.strata = _added(self.gaps, other.gaps), _added(self.strata, other.strata)
         self.unanswered = _added(self.unanswered, other.unanswered)
         if self.units and other.units:

@@ -244,6 +244,11 @@ def _check_not_empty(census: Census) -> None:
         )
     if never := [label for label, lines in census.unknown.items() if lines == census.lines]:
         raise InputError(f"No row's truth gives {listed(never)}. Leave out those labels' columns.")
+    unknown, weightless = census.unknown, census.weightless
+    if never := [x for x in unknown if unknown[x] + weightless.get(x, 0) == census.lines]:
+        raise InputError(
+            f"Only rows that weigh 0 give {listed(never)}. Leave out those labels' columns."
+        )
     for number, count in census.unanswered.items():
         if count == census.rows:
             raise InputError(
