@@ -136,8 +136,8 @@ def test_charts_that_do_not_follow_the_slider_name_their_thresholds(open_page):
 
 def test_the_slider_disowns_a_rule_that_is_not_one_threshold():
     band = choose(ROWS, require=["precision >= 0.9", "recall >= 0.9"], review=True, confidence=None)
-    assert 'type="range"' not in band.to_html()
-    assert "which the slider cannot show" in evaluate(ROWS, threshold=band).to_html()
+    for result in band, evaluate(ROWS, threshold=band):
+        assert "which the slider cannot show" in result.to_html(kinds="pr")
 
 
 def test_a_phone_shows_the_answer_and_its_cautions_first_and_every_column(open_page):
