@@ -58,6 +58,12 @@ def loops(_):
     truth, score = scored(rows)
     curve = partial(added, cutline.Curve, "score", lambda total: total.average_precision)
     confusion = partial(added, cutline.Confusion, "predicted", lambda total: total.matrix)
+    class_scores = partial(
+        added,
+        cutline.Predictions,
+        "score",
+        lambda total: cutline.evaluate(total)["macro_average_precision"].value,
+    )
     contests = [
         ("`Curve`", curve, metrics.BinaryAUPRC, {}, truth, np.float32(score)),
         ("`Confusion`", confusion, metrics.BinaryConfusionMatrix, {}, truth, 1 * (score >= 0.5)),
@@ -67,6 +73,8 @@ def loops(_):
         sizes, peer = {"num_classes": count}, metrics.MulticlassConfusionMatrix
         name = f"`Confusion`, {count} classes"
         contests.append((name, confusion, peer, sizes, truth, score.argmax(1)))
+        name, peer = f"`Predictions`, {count} class scores", metrics.MulticlassAUPRC
+        contests.append((name, class_scores, peer, sizes, truth, score))
     for work, ours, peer, sizes, *columns in contests:
         batches = in_batches(*columns)
         yield contest(
