@@ -138,17 +138,16 @@ def row(name, draws):
     ]
 
 
-def guarantee(pool, metric, target, draws, *, strata=True):
+def guarantee(pool, metric, target, draws):
     """How often a certified threshold misses, how often there is one, and the recall it keeps."""
     order = pool.scores[0].argsort()
     ranked, hits = pool.scores[0][order], pool.truth[order][::-1].cumsum()[::-1]
     found = []
     for rows in pool.draws(draws):
-        cut = choose(pool.predictions(rows, strata=strata), require=f"{metric} >= {target}")
-        first = ranked.searchsorted(cut.threshold) if cut else None
-        true = {"precision": 1, "recall": 1} if first is None else {}
-        true = true or {"precision": hits[first] / (ROWS - first), "recall": hits[first] / hits[0]}
-        found.append([true[metric] < target, bool(cut), true["recall"] * bool(cut)])
+        cut = choose(pool.predictions(rows), require=f"{metric} >= {target}")
+        first = ranked.searchsorted(cut.threshold) if cut else 0
+        true = {"precision": hits[first] / (ROWS - first), "recall": hits[first] / hits[0]}
+        found.append([true[metric] < target, True, true["recall"]] if cut else [0, 0, 0])
     return np.mean(found, axis=0)
 
 
@@ -156,8 +155,7 @@ def guarantee_row(case, draws):
     name, metric, target = case
     pool = Pool(SETTINGS[name])
     missed, certified, recall = guarantee(pool, metric, target, draws // 4)
-    by_weights = guarantee(pool, metric, target, draws // 40, strata=False)[2]
-    shares = f"{missed:.1%}", f"{certified:.0%}", f"{recall:.2f}", f"{by_weights:.2f}"
+    shares = f"{missed:.1%}", f"{certified:.0%}", f"{recall:.2f}"
     return [f"{metric} >= {target}", name, *shares]
 
 
@@ -200,7 +198,25 @@ SETTINGS = present(
         "Census, stopped at 300 labels": Setting(CENSUS, labelled=300),
         "Census, no threshold given": Setting(CENSUS, aimed=False),
         "Census, strong guide, 30% more flagged": Setting(CENSUS, "strong", moved=1.3),
+        "Census, strong guide, 8% more flagged": Setting(CENSUS, "strong", moved=1.08),
         "Spam, 10% more flagged": Setting(SPAM, moved=1.1),
     }
 )
+GUARANTEES = [
+    case
+    for case in [
+        ("Census, boosted trees", "precision", 0.7),
+        ("Census, boosted trees", "precision", 0.5),
+        ("Census, boosted trees", "recall", 0.4),
+        ("Census, strong guide", "precision", 0.7),
+        ("Census, useless guide", "precision", 0.6),
+        ("Census, no threshold given", "precision", 0.5),
+        ("Normal scores, AUC 0.98", "precision", 0.8),
+        ("Spam, guide with a blind spot", "recall", 0.5),
+    ]
+    if case[0] in SETTINGS
+]
+PAIRS = [name for name in SETTINGS if name.endswith(("trees", "0.98", "reversed guide", "given"))]
+GUARANTEE_HEADER = ["Requirement", "Setting", "Misses", "Certified", "Recall kept"]
+PAIR_HEADER = ["Setting", "Worst count metric", "Worst area", "Width for F1", "By weights alone"]
 HEADER = ["Setting", "Coverage", "Of the areas", "Saving", "Width", "Width by weights alone"]

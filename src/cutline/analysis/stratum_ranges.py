@@ -10,8 +10,8 @@ from cutline.summaries.thresholds import flags
 from cutline.types import Floats
 from cutline.uncertainty.strata import Strata, score_bands
 
-_NEAREST = 8
-"""Where strata part at the threshold, under 1% of samples leave a gap as wide as so many rows."""
+_GAP_SCORES, _GAP_SHARE = 10, 0.06
+"""A gap counts if a stretch as long holds so many distinct scores, and such a share of its side."""
 
 
 def strata_of(layout: Layout, parts: Parts[Rows]) -> Strata:
@@ -31,14 +31,15 @@ def unseen_across(parts: Parts[Rows], model: int, threshold: float) -> list[int]
 
     If the rows on one side stop well short of it, the gap belongs to the stratum on the other side.
     """
-    sides = [
-        np.hstack(x) for x in zip(*parts.map(partial(_nearest, model, threshold)), strict=True)
-    ]
+    sides = parts.map(partial(_sides, model, threshold))
+    nearest = sides.map(lambda both: [*map(_nearest, both)])
+    (gap, inside), (other_gap, outside) = map(min, zip(*nearest, strict=True))
     found = []
-    for own, other in (sides, sides[::-1]):
-        away = np.unique(own[0])[:_NEAREST]
-        if other.size and len(away) == _NEAREST and 2 * away[0] > away[-1]:
-            found.append(int(other[1, other[0].argmin()]))
+    for side, (own, stratum) in enumerate([(gap, outside), (other_gap, inside)]):
+        scores, weights = zip(*sides.map(partial(_beside_gap, side, own)), strict=True)
+        near, whole = np.sum(weights, axis=0)
+        is_wide = len(np.unique(np.hstack(scores))) >= _GAP_SCORES and near >= _GAP_SHARE * whole
+        found += [int(stratum)] if is_wide and max(gap, other_gap) < np.inf else []
     return found
 
 
@@ -50,10 +51,19 @@ def _ends(model: int, strata: int, rows: Rows) -> Floats:
     return found
 
 
-def _nearest(model: int, threshold: float, rows: Rows) -> list[Floats]:
-    """On each side, the distances of the nearest distinct scores, and their strata."""
-    score, found = np.asarray(rows.outputs[model].score), []
-    for side in (flagged := flags(score, threshold), ~flagged):
-        away, first = np.unique(np.abs(score[side].astype(float) - threshold), return_index=True)
-        found.append(np.array([away, np.asarray(rows.stratum)[side][first]])[:, :_NEAREST])
-    return found
+def _sides(model: int, threshold: float, rows: Rows) -> list[Floats]:
+    """The distances from the threshold, strata and weights of the flagged rows, and the others."""
+    score = np.asarray(rows.outputs[model].score)
+    columns = np.array([np.abs(score.astype(float) - threshold), rows.stratum, rows.weight])
+    return [columns[:, flagged := flags(score, threshold)], columns[:, ~flagged]]
+
+
+def _nearest(side: Floats) -> tuple[float, float]:
+    """The least distance, and the stratum that has it."""
+    return (*side[:2, side[0].argmin()],) if side.size else (np.inf, 0)
+
+
+def _beside_gap(side: int, gap: float, both: list[Floats]) -> tuple[Floats, list[float]]:
+    away, _, weight = both[side]
+    near = away < 2 * gap
+    return np.unique(away[near])[:_GAP_SCORES], [weight[near].sum(), weight.sum()]

@@ -3,6 +3,7 @@
 import bisect
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from cutline.summaries.parts import InMemory
 from cutline.types import Bools, Ints
 
 FEWEST_LABELS, MOST_LABELS = 20, 1_000_000
-_OFFSETS = (0.17, 0.5, 0.83)
+_OFFSETS = (0.25, 0.75)
 """Where the made-up positives start, so that a stratum with half of one has it half the time."""
 _SIZES = sorted({int(float(f"{FEWEST_LABELS * 1.04**step:.2g}")) for step in range(277)})
 
@@ -33,7 +34,10 @@ def widths(
     names: Sequence[str],
     tail: float,
 ) -> dict[str, float]:
-    """Of those metrics or, with two models, of the differences in them."""
+    """Of those metrics or, with two models, of the differences in them.
+
+    Each is the wider of a fair model's and a good one's.
+    """
     aim, stratum, used = design.aim, design.stratum_of(pilot.scores), np.flatnonzero(labels)
     typical = np.concatenate([_typical(pilot, stratum == code, labels[code]) for code in used])
     strata = StratumSizes([*map(str, used)], rows[used], labels[used])
@@ -42,11 +46,12 @@ def widths(
     models = (Model("", (-math.inf, math.inf), has_labels=False),) * aim.models
     layout = Layout("binary", (0, 1), models, len(code), strata=strata)
     options, found = Options(1 - 2 * tail, named=tuple(names)), []
-    for offset in _OFFSETS:
-        truth = np.diff(np.floor(pilot.chance[typical].cumsum() + offset), prepend=0) > 0
+    for chance, offset in product([pilot.chance, pilot.if_good], _OFFSETS):
+        truth = np.diff(np.floor(chance[typical].cumsum() + offset), prepend=0) > 0
         data = Data(layout, InMemory([Rows(truth, outputs, strata.weights[code], stratum=code)]))
         found.append([_width(_jobs(data, aim, options), name, tail) for name in names])
-    return dict(zip(names, np.mean(found, axis=0).tolist(), strict=True))
+    widest = np.fmax(*np.reshape(found, (2, len(_OFFSETS), -1)).mean(axis=1))
+    return dict(zip(names, widest.tolist(), strict=True))
 
 
 def size_for(width: float, pilot: Pilot, aim: Aim, tail: float) -> int:

@@ -21,9 +21,9 @@ from cutline.uncertainty.limits import gradient
 RARE = 0.01
 """The prevalence that is assumed where no threshold hints at one."""
 _PILOT_ROWS = 40_000
-_STEEPNESS = 2.4
-"""How far apart the classes are taken to be, in normal deviates: a ROC AUC of about 0.93."""
-_GUIDE_VOTES = 2
+_FAIR, _GOOD = 2.4, 4.5
+"""How fast the log-odds of a positive rise with the normal deviate of a row's rank."""
+_GUIDE_VOTES, _USUAL_DIFFERENCE = 2, 0.2
 _SURPRISES = 0.015
 """The share of the rarer class that may be anywhere. Intervals must allow for it unseen."""
 
@@ -56,6 +56,8 @@ class Pilot(NamedTuple):
     prevalence: float
     chance: Floats
     """That a row is positive."""
+    if_good: Floats
+    """The same, were the model a good one whose flags are about as many as the positives."""
     doubt: Floats
     """The standard deviation of what its label adds to the aim."""
 
@@ -65,24 +67,29 @@ class Pilot(NamedTuple):
         sizes = np.minimum(urns.rows, _PILOT_ROWS // aim.sides)
         _, side, scores = urns.draw(sizes, np.random.default_rng(0))
         weight = urns.rows[side] / sizes[side]
-        flagged = [weight @ (side >> model & 1) / weight.sum() for model in range(aim.models)]
+        flagged = (
+            np.mean([weight @ (side >> model & 1) for model in range(aim.models)]) / weight.sum()
+        )
+        fewest = prevalence or (float(flagged) if 0 < flagged < 1 else RARE)
         if prevalence is None:
-            share = float(np.mean(flagged))
-            # A model is seldom cut so low that it flags as many rows as there are positives.
-            prevalence = 1.5 * share / (1 + share / 2) if 0 < share < 1 else RARE
+            # A fair model is seldom cut so low that it flags as many rows as there are positives.
+            prevalence = 1.5 * fewest / (1 + fewest / 2) if 0 < flagged < 1 else RARE
         ranks = [_Ranks.of(score, weight) for score in scores]
-        chance = _chances(ranks, aim.models, weight, prevalence)
+        votes = [1 / aim.models] * aim.models + [_GUIDE_VOTES] * (len(ranks) - aim.models)
+        normal = np.average(special().ndtri([each.above for each in ranks]), axis=0, weights=votes)
+        chance = _chances(normal, weight, prevalence, _FAIR)
         if aim.metric.family == "counts":
             each = [
                 _on_counts(aim.metric, side >> n & 1, weight, chance) for n in range(aim.models)
             ]
         else:
             each = [_ON_AREAS[aim.metric.name](own, weight * chance) for own in ranks[: aim.models]]
-        effect = np.abs(each[0] - sum(each[1:]))
-        # Two models may be alike, or a metric may not depend on the labels.
-        effect = effect / effect.max() if effect.any() else effect + 1
+        # The guess takes two models to be equally good, and they will not be.
+        effect = np.abs(each[0] - sum(each[1:])) + _USUAL_DIFFERENCE * np.abs(each).mean(axis=0)
+        effect = effect / effect.max() if effect.max() > 0 else np.ones(len(effect))
+        if_good = _chances(normal, weight, fewest, _GOOD)
         spread = np.sqrt(chance * (1 - chance) + _SURPRISES * min(prevalence, 1 - prevalence))
-        return cls(scores, weight, prevalence, chance, effect * spread)
+        return cls(scores, weight, prevalence, chance, if_good, effect * spread)
 
 
 class _Ranks(NamedTuple):
@@ -103,10 +110,8 @@ class _Ranks(NamedTuple):
         return np.asarray((self.weight.cumsum() - self.weight / 2) / self.weight.sum())[self.place]
 
 
-def _chances(ranks: Sequence[_Ranks], models: int, weight: Floats, prevalence: float) -> Floats:
-    votes = [1 / models] * models + [_GUIDE_VOTES] * (len(ranks) - models)
-    normal = special().ndtri([each.above for each in ranks])
-    against = np.exp(_STEEPNESS * np.average(normal, axis=0, weights=votes))
+def _chances(normal: Floats, weight: Floats, prevalence: float, steepness: float) -> Floats:
+    against = np.exp(steepness * normal)
 
     def chances(level: Floats) -> Floats:
         return np.asarray(1 / (1 + against * np.exp(40 - 80 * level)))

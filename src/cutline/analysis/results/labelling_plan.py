@@ -95,10 +95,11 @@ class LabellingPlan(Printable):
         at = " and ".join(dict.fromkeys(map(threshold_text, aim.thresholds)))
         headline = (
             f"Label {counted(self.size, 'row')} to measure {subject}"
-            f"{f' at {at}' if at else ''}, with an interval about "
+            f"{f' at {at}' if at else ''}, with an interval up to about "
             f"{_width_text(self.widths[aim.metric.name])} wide."
         )
         header = ["Stratum", *(f"{name}, as drawn" for name in self.models)]
+        header += ["Rows", "Labels", "Each stands for"]
         cells = (
             [
                 str(each["stratum"]),
@@ -110,17 +111,15 @@ class LabellingPlan(Printable):
         )
         forecast = [[titles[name], _width_text(width)] for name, width in self.widths.items()]
         blocks = [
-            table(
-                "", ["Metric", f"Width of the {level(self.confidence)} interval"], forecast, "lr"
-            ),
-            table(
-                "", [*header, "Rows", "Labels", "Each stands for"], cells, "r" * (len(header) + 3)
-            ),
+            table("", ["Metric", f"{level(self.confidence)} interval's width"], forecast, "lr"),
+            table("", header, cells, "r" * len(header), asides=1),
         ]
         notes = [
-            f"The widths are a forecast, for a fair model and about {percent(self.prevalence)} "
+            f"The widths are a forecast, for a fair or good model and about {percent(self.prevalence)} "
             f"positives. If that share is far off, give a guess with {option('prevalence')}."
         ]
+        if len(self._drawn.scores) > aim.models:
+            notes.append("They also take the guide to be at least as good as the model.")
         if self.size == rows:
             notes.append("That is every row.")
         title = ": ".join(filter(None, [self.source, f"{counted(rows, 'unlabelled row')}"]))
