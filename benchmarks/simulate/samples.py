@@ -33,15 +33,17 @@ class Setting(NamedTuple):
 
 
 class Pool:
-    def __init__(self, setting, rival=False):
+    def __init__(self, setting, rival=None):
         population, rng = setting.population, np.random.default_rng(0)
         self.truth = rng.random(ROWS) < PREVALENCE
         noise = rng.normal(size=(3, ROWS))
         self.scores = [population.scores(self.truth, ndtr(noise[0]))]
-        if rival:
-            # As good a model, which shares most of its errors.
+        if rival is not None:
+            # It shares most of the errors, and ranks the positives lower by so many deviates.
             self.scores += [
-                population.scores(self.truth, ndtr(0.9 * noise[0] + 0.19**0.5 * noise[1]))
+                population.scores(
+                    self.truth, ndtr(0.9 * noise[0] + 0.19**0.5 * noise[1] - rival * self.truth)
+                )
             ]
         aimed_at = population.best_threshold()
         flagged = (self.scores[0] >= aimed_at).mean() * setting.moved
@@ -159,13 +161,13 @@ def guarantee_row(case, draws):
     return [f"{metric} >= {target}", name, *shares]
 
 
-def differences(pool, draws, *, strata=True):
+def differences(pool, draws):
     """Each difference's coverage and mean width."""
     old, new = pool.values(0), pool.values(1)
     true = np.array([new[name] - old[name] for name in old])
     found = []
     for rows in pool.draws(draws):
-        both = (pool.predictions(rows, model, strata=strata) for model in (0, 1))
+        both = (pool.predictions(rows, model) for model in (0, 1))
         result = compare(*both, threshold=pool.threshold)
         found.append([(result[name].low, result[name].high) for name in old])
     low, high = np.transpose(found, (2, 0, 1))
@@ -173,13 +175,15 @@ def differences(pool, draws, *, strata=True):
     return dict(zip(old, covered, strict=True)), dict(zip(old, widths, strict=True))
 
 
-def pair_row(name, draws):
-    pool = Pool(SETTINGS[name], rival=True)
+def pair_row(case, draws):
+    name, worse_by = case
+    pool = Pool(SETTINGS[name], worse_by)
     covered, widths = differences(pool, draws // 5)
-    by_weights = differences(pool, draws // 100, strata=False)[1]
     areas = min(covered.pop("average_precision"), covered.pop("roc_auc"))
     shares = (f"{each:.1%}" for each in (min(covered.values()), areas))
-    return [name, *shares, f"{widths['f1']:.3f}", f"{by_weights['f1']:.3f}"]
+    drop = pool.values(1)["f1"] - pool.values(0)["f1"]
+    spans = (f"{widths[metric]:.3f}" for metric in ("f1", "average_precision"))
+    return [name, f"{drop:+.3f}", *shares, *spans]
 
 
 CENSUS, SPAM = (real(name, PREVALENCE) for name in ("census_boosted", "spam_boosted"))
@@ -216,7 +220,19 @@ GUARANTEES = [
     ]
     if case[0] in SETTINGS
 ]
-PAIRS = [name for name in SETTINGS if name.endswith(("trees", "0.98", "reversed guide", "given"))]
+PAIRS = [
+    (name, worse_by)
+    for name in SETTINGS
+    if name.endswith(("trees", "blind spot", "given"))
+    for worse_by in (0, 0.4)
+]
 GUARANTEE_HEADER = ["Requirement", "Setting", "Misses", "Certified", "Recall kept"]
-PAIR_HEADER = ["Setting", "Worst count metric", "Worst area", "Width for F1", "By weights alone"]
+PAIR_HEADER = [
+    "Setting",
+    "Change in F1",
+    "Worst count metric",
+    "Worst area",
+    "Width, F1",
+    "Width, AP",
+]
 HEADER = ["Setting", "Coverage", "Of the areas", "Saving", "Width", "Width by weights alone"]

@@ -61,10 +61,7 @@ def test_errors_are_the_textbooks(name, metric):
     both = compare(
         ROWS, Predictions(truth=TRUTH, score=OTHER, **DESIGN), threshold=0.5, metric=name
     )
-    # A count metric also allows for a heavy positive that neither model flags, and nobody saw.
-    assert (
-        0.96 < both[name].standard_error / textbook_error(other - own) < 1.04 + 0.2 * (name == "f1")
-    )
+    assert both[name].standard_error == pytest.approx(textbook_error(other - own), rel=0.04)
 
 
 def test_a_slice_is_a_domain_that_cuts_across_the_strata():

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.stratum_ranges import unseen_across
+from cutline.analysis.stratum_ranges import hidden_in_gaps
 from cutline.analysis.weighing import (
     group_of,
     heaviest_row,
@@ -118,12 +118,13 @@ class Data:
         (cells,) = self.answers([decision], None)
         seen = np.zeros((2, len(strata.weights)), np.bool)
         seen[1 - cells.answers[0], cells.rows.stratum] = True
+        heaviest = strata.heaviest(seen, decision.model)
         if isinstance(threshold := decision.rule.threshold, int | float) and math.isfinite(
             threshold
         ):
-            seen[:, unseen_across(self.parts, decision.model, threshold)] = True
-        flagged, unflagged = strata.heaviest(seen, decision.model)
-        return self.sampling._replace(heaviest=(flagged, unflagged))
+            hidden = hidden_in_gaps(self.parts, decision.model, threshold, strata)
+            heaviest = np.maximum(heaviest, hidden)
+        return self.sampling._replace(heaviest=(heaviest[0], heaviest[1]))
 
     def uncentred(self) -> "Data":
         """With variances that add up over separate rows, though those share their strata."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -102,7 +103,11 @@ class Job:
                 metric, step = new.metrics[at], np.maximum(steps[0][before], steps[1][at])
                 values = old.values[before], new.values[at]
                 sizes = each_sizes[0][before], each_sizes[1][at]
-                found[metric.name] = Paired(metric, *values, variance, sizes, step, has_units)
+                paired = Paired(metric, *values, variance, sizes, step, has_units)
+                if self.data.sampling.strata is not None:
+                    few = np.fmin(old.sizes[before], new.sizes[at])
+                    paired = replace(paired, undiluted=few / (few + 2))
+                found[metric.name] = paired
         sources = {metric.name: metric.same_as or metric.name for metric in self.metrics}
         return {name: found[source] for name, source in sources.items() if source in found}
 

@@ -10,8 +10,8 @@ from cutline.summaries.thresholds import flags
 from cutline.types import Floats
 from cutline.uncertainty.strata import Strata, score_bands
 
-_GAP_SCORES, _GAP_SHARE = 10, 0.06
-"""A gap counts if a stretch as long holds so many distinct scores, and such a share of its side."""
+_FEWEST_SCORES = 4
+"""Fewer distinct ones beside a gap show only that the scores are coarse."""
 
 
 def strata_of(layout: Layout, parts: Parts[Rows]) -> Strata:
@@ -26,21 +26,20 @@ def strata_of(layout: Layout, parts: Parts[Rows]) -> Strata:
     return Strata.of(population, labelled, bands)
 
 
-def unseen_across(parts: Parts[Rows], model: int, threshold: float) -> list[int]:
-    """The strata that probably reach across the threshold, though none of their rows here does.
+def hidden_in_gaps(parts: Parts[Rows], model: int, threshold: float, strata: Strata) -> Floats:
+    """The flagged weight that may lie unseen next to the threshold, and the unflagged.
 
-    If the rows on one side stop well short of it, the gap belongs to the stratum on the other side.
+    Where one side's rows stop short of it, a stratum of the other side may reach into the gap. That
+    holds about as much as the next stretch of that length, or else a row would have been drawn.
     """
-    sides = parts.map(partial(_sides, model, threshold))
-    nearest = sides.map(lambda both: [*map(_nearest, both)])
-    (gap, inside), (other_gap, outside) = map(min, zip(*nearest, strict=True))
-    found = []
-    for side, (own, stratum) in enumerate([(gap, outside), (other_gap, inside)]):
-        scores, weights = zip(*sides.map(partial(_beside_gap, side, own)), strict=True)
-        near, whole = np.sum(weights, axis=0)
-        is_wide = len(np.unique(np.hstack(scores))) >= _GAP_SCORES and near >= _GAP_SHARE * whole
-        found += [int(stratum)] if is_wide and max(gap, other_gap) < np.inf else []
-    return found
+    sides, hidden = parts.map(partial(_sides, model, threshold)), np.zeros(2)
+    nearest = [*map(min, zip(*sides.map(lambda both: [*map(_nearest, both)]), strict=True))]
+    bands = strata.bands[model]
+    for side, ((gap, _), (_, beyond)) in enumerate([nearest, nearest[::-1]]):
+        scores, weights = zip(*sides.map(partial(_beside_gap, side, gap)), strict=True)
+        if len(np.unique(np.hstack(scores))) >= _FEWEST_SCORES:
+            hidden[side] = min(sum(weights), strata.weights[bands == bands[int(beyond)]].max())
+    return hidden
 
 
 def _ends(model: int, strata: int, rows: Rows) -> Floats:
@@ -63,7 +62,7 @@ def _nearest(side: Floats) -> tuple[float, float]:
     return (*side[:2, side[0].argmin()],) if side.size else (np.inf, 0)
 
 
-def _beside_gap(side: int, gap: float, both: list[Floats]) -> tuple[Floats, list[float]]:
+def _beside_gap(side: int, gap: float, both: list[Floats]) -> tuple[Floats, float]:
     away, _, weight = both[side]
     near = away < 2 * gap
-    return np.unique(away[near])[:_GAP_SCORES], [weight[near].sum(), weight.sum()]
+    return np.unique(away[near])[:_FEWEST_SCORES], weight[near].sum()

@@ -26,6 +26,8 @@ class Paired:
     step: Floats
     """How far one row could move either."""
     has_units: bool
+    undiluted: Floats | float = 1.0
+    """What is left of the difference if heavy rows went unseen on which the two models agree."""
 
     @property
     def value(self) -> Floats:
@@ -49,7 +51,9 @@ class Paired:
     def estimates(self, tail: float) -> Estimates:
         value, reach = self.value, self.reach(tail)
         widest = self.metric.range[1] - self.metric.range[0]
-        ends = np.clip([value - reach, value + reach], -widest, widest)
+        low, high = value - reach, value + reach
+        ends = np.array([np.fmin(low, low * self.undiluted), np.fmax(high, high * self.undiluted)])
+        ends = ends.clip(-widest, widest)
         low, high = np.where(np.isinf(ends), np.nan, ends)
         return Estimates(value, low, high, self.standard_error)
 
@@ -60,7 +64,7 @@ class Paired:
 
     def shows_a_drop(self, allowed: float, risk: float) -> Bools:
         """Whether the candidate is surely worse by more than that."""
-        return self._margin(allowed) + self.reach(risk) < 0
+        return (self._margin(0) + self.reach(risk)) * self.undiluted + allowed < 0
 
     def rules_out_a_drop(self, allowed: float, risk: float) -> Bools:
         """A score test: had the drop been just too large, the rows behind it would add variance."""

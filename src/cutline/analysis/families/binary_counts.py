@@ -61,13 +61,7 @@ class BinaryCounts(Family):
         return [self.allowing_for_tuning(metric, each, held_out) for metric, each in found]
 
     def paired_variances(self, baseline: Self) -> Floats:
-        old, new = baseline.tables, self.tables
-        variances = self.variances_against(baseline, old.slopes, new.slopes)
-        if self.data.sampling.strata is None:
-            return variances
-        # Heavy rows that both models pass over still scale the difference, and may go unseen.
-        unseen = (new.slopes - old.slopes)[:, 2:] * np.fmax(old.unseen, new.unseen)[2:]
-        return np.asarray(variances + 2 * (unseen**2).max(axis=1))
+        return self.variances_against(baseline, baseline.tables.slopes, self.tables.slopes)
 
     def variances_against(self, baseline: Self, old: Floats, new: Floats) -> Floats:
         """Of differences, given each outcome's influence under the baseline and under this."""

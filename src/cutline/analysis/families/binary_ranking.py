@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from cutline.analysis.families.family import Family
 from cutline.types import Floats
 from cutline.uncertainty.areas import AREAS, Areas, variances_of
@@ -24,6 +26,13 @@ class BinaryRanking(Family):
     @property
     def sizes(self) -> Floats:
         return self._areas.sizes[self._own]
+
+    @property
+    def in_pairs(self) -> tuple[Floats, Floats]:
+        """With strata, the heavy rows that went unseen are allowed for as dilution."""
+        if self.data.sampling.strata is None:
+            return super().in_pairs
+        return np.broadcast_to(self._areas.rows.min(axis=0), self.sizes.shape), self.steps
 
     def estimates(self, tail: float) -> list[Estimates]:
         found = self._areas.estimates(self._variances, tail)

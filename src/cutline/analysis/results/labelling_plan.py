@@ -115,8 +115,9 @@ class LabellingPlan(Printable):
             table("", header, cells, "r" * len(header), asides=1),
         ]
         notes = [
-            f"The widths are a forecast, for a fair or good model and about {percent(self.prevalence)} "
-            f"positives. If that share is far off, give a guess with {option('prevalence')}."
+            f"The widths are a forecast, for a fair or good model and about "
+            f"{percent(self.prevalence)} positives. If that share is far off, give a guess with "
+            f"{option('prevalence')}."
         ]
         if len(self._drawn.scores) > aim.models:
             notes.append("They also take the guide to be at least as good as the model.")
