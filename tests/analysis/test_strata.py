@@ -118,6 +118,39 @@ def test_a_heavy_stratum_that_overlaps_the_threshold_may_hide_flagged_rows():
     assert width(overlapping) > 2 * width(STRATUM)
 
 
+def test_a_gap_above_the_threshold_may_hide_flagged_rows():
+    def width(lift):
+        rows = Predictions(truth=TRUTH, score=SCORE + lift * (STRATUM > 1), **DESIGN)
+        found = evaluate(rows, threshold=0.5)["precision"]
+        return found.high - found.low
+
+    assert width(0.05) > 1.2 * width(0)
+
+
+def test_unseen_positives_shrink_a_difference_but_do_not_turn_it_round():
+    worse = Predictions(truth=TRUTH, score=np.where(STRATUM == 3, SCORE - 0.4, SCORE), **DESIGN)
+    found = compare(ROWS, worse, threshold=0.5)["recall"]
+    assert found.value - found.low < found.high - found.value < -found.value
+
+
+def test_a_slices_gap_takes_no_gain_from_strata_that_it_shares_with_the_rest():
+    odd = np.arange(len(TRUTH)) % 2 == 1
+    gap = evaluate(ROWS, by={"odd": odd}).slices["odd"]["True"].gap
+    true = textbook_error(influence_on(f1(SCORE, odd)) - influence_on(f1(SCORE, ~odd)))
+    assert gap.standard_error == pytest.approx(true, rel=0.04)
+
+
+def test_groups_reviews_scans_and_pages_take_strata():
+    odd, wanted = {"odd": np.arange(len(TRUTH)) % 2}, "precision >= 0.7"
+    assert choose(ROWS, require=wanted, per=odd).certified
+    assert choose(ROWS, require=[wanted, "recall >= 0.3"], review=True).certified
+    frame = {"truth": TRUTH, "score": SCORE} | DESIGN | odd
+    rows = Predictions(frame, stratum="stratum", stratum_rows="stratum_rows")
+    report = evaluate(rows, scan=True, mistakes=3)
+    assert not report.weak_spots
+    assert "4 strata" in report.to_html(bands=True)
+
+
 def test_a_guarantee_uses_the_strata_and_passes_its_own_check():
     cut, by_weight = (choose(rows, require="precision >= 0.7") for rows in (ROWS, WEIGHTED))
     assert cut.threshold < by_weight.threshold

@@ -99,7 +99,12 @@ def test_a_spreadsheet_changes_nothing(plan, sheet, saved):
     spellings = np.array([["no", "No ", "FALSE", "0", "n"], ["Yes", "yes", "TRUE", "1", "Y"]])
     sheet["label"] = spellings[sheet["label"], np.arange(400) % 5]
     sheet = sheet.sort_values("p").assign(p=sheet["p"].round(1), remark="ok; sure")
-    path = saved(sheet[sheet.columns[::-1]], sep=";", decimal=",", lineterminator="\r\n")
+    path = saved(
+        sheet[sheet.columns[::-1]].rename(columns=str.upper),
+        sep=";",
+        decimal=",",
+        lineterminator="\r\n",
+    )
     for options in ({}, {"score": "p"}, {"positive": "yes"}, {"positive": True}, {"id": "id"}):
         assert numbers(Predictions(path, **options)) == by_hand(plan)
 
@@ -154,6 +159,7 @@ def _not_in(sheet, stratum):
         (lambda x: x.assign(label=np.where(x.index % 2, "yes", "")), "write the other class too"),
         (lambda x: pd.concat([x, x[4:5]]), "Draw 5 is labelled more than once"),
         (lambda x: x.drop(columns="cutline_stratum_rows"), "has lost 'cutline_stratum_rows'"),
+        (lambda x: x.rename(columns=lambda name: name.replace("_", " ")), "under its name"),
         (lambda x: x.drop(columns="cutline_sample_v1"), "has lost 'cutline_sample_v1'"),
         (lambda x: x.rename(columns={"cutline_sample_v1": "cutline_sample_v2"}), "version 2"),
         (lambda x: x.assign(cutline_score_p=x["p"]), "which cutline sample did not write"),

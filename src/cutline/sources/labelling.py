@@ -53,9 +53,9 @@ def kept_as_text(cell: object, *, is_id: bool) -> object:
 
 def is_labelling(table: ColumnNames) -> bool:
     """One that has only a part of the design is refused, or the design would be forgotten."""
-    own = [name.lower() for name in table.columns if name[:8].lower() == "cutline_"]
+    own = [name.lower() for name in table.columns if name[:7].lower() == "cutline"]
     versions = [int(found[1]) for found in map(_ANY_VERSION.fullmatch, own) if found]
-    if not versions and not any(name.startswith(tuple(CELLS)) for name in own):
+    if not versions and not any(re.sub(r"\W", "_", name).startswith(tuple(CELLS)) for name in own):
         return False
     if versions and versions[0] != VERSION:
         raise InputError(
@@ -65,7 +65,7 @@ def is_labelling(table: ColumnNames) -> bool:
     if lost := [name for name in CELLS if name != SCORE and name not in own]:
         raise InputError(
             f"{table.name} is a labelling file that has lost {listed(lost)}. Put back every "
-            "cutline_ column: they say how its rows were drawn."
+            "cutline_ column under its name: they say how its rows were drawn."
         )
     return True
 
@@ -74,7 +74,7 @@ def unnamed_columns(roles: list[str], table: ColumnNames) -> dict[str, str]:
     """Its own label and score, whatever the columns that it shows are called."""
     found = {"truth": LABEL} if "truth" in roles else {}
     if "score" in roles:
-        models = [name.removeprefix(SCORE) for name in table.columns if name.startswith(SCORE)]
+        models = [name[len(SCORE) :] for name in table.columns if name.lower().startswith(SCORE)]
         if len(models) != 1:
             raise InputError(
                 f"{table.name} holds the scores of {listed(models) or 'no model'}. "

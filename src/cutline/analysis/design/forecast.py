@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections.abc import Sequence
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from cutline.analysis.options import Options
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.rules.threshold import Threshold
 from cutline.errors import InputError, option
+from cutline.formulas.names import lookup
 from cutline.sources.rows import Layout, Model, Output, Rows
 from cutline.sources.strata import StratumSizes
 from cutline.summaries.parts import InMemory
@@ -45,11 +46,11 @@ def widths(
     outputs = tuple(Output(score[typical], None) for score in pilot.scores[: aim.models])
     models = (Model("", (-math.inf, math.inf), has_labels=False),) * aim.models
     layout = Layout("binary", (0, 1), models, len(code), strata=strata)
-    options, found = Options(1 - 2 * tail, named=tuple(names)), []
+    found = []
     for chance, offset in product([pilot.chance, pilot.if_good], _OFFSETS):
         truth = np.diff(np.floor(chance[typical].cumsum() + offset), prepend=0) > 0
         data = Data(layout, InMemory([Rows(truth, outputs, strata.weights[code], stratum=code)]))
-        found.append([_width(_jobs(data, aim, options), name, tail) for name in names])
+        found.append(_widths(data, aim, names, tail))
     widest = np.fmax(*np.reshape(found, (2, len(_OFFSETS), -1)).mean(axis=1))
     return dict(zip(names, widest.tolist(), strict=True))
 
@@ -82,16 +83,18 @@ def _typical(pilot: Pilot, own: Bools, count: int) -> Ints:
     return np.asarray(rows[pilot.chance[rows].argsort(stable=True)[places.astype(np.intp)]])
 
 
-def _jobs(data: Data, aim: Aim, options: Options) -> list[Job]:
-    thresholds = aim.thresholds or [0.0] * aim.models
-    return [Job(data, Decision(Threshold(at), n), options) for n, at in enumerate(thresholds)]
-
-
-def _width(jobs: Sequence[Job], name: str, tail: float) -> float:
-    metric = jobs[0].fitted_as(name)
-    if len(jobs) > 1:
-        found = jobs[1].against(jobs[0], None, metric.family)[name].estimates(tail)
+def _widths(data: Data, aim: Aim, names: Sequence[str], tail: float) -> list[float]:
+    thresholds, options = aim.thresholds or [0.0] * aim.models, Options(1 - 2 * tail)
+    *baseline, job = jobs = [
+        Job(data, Decision(Threshold(at), model), options) for model, at in enumerate(thresholds)
+    ]
+    for each in jobs:
+        each.metrics = [*map(lookup, names)]
+    if baseline:
+        found = {name: x.estimates(tail) for name, x in job.against(baseline[0], None).items()}
     else:
-        family = jobs[0].narrowed(metric, jobs[0].data).family(metric.family, None)
-        (found,) = family.estimates(tail)
-    return float((found.high - found.low)[0])
+        pairs = (
+            zip(x.metrics, x.estimates(tail), strict=True) for x in job.families(None).values()
+        )
+        found = {metric.name: estimates for metric, estimates in chain(*pairs)}
+    return [(found[name].high - found[name].low).item() for name in names]

@@ -21,16 +21,21 @@ _FOR_SAFETY = 0.12
 class _Split(NamedTuple):
     """Cuts each of the strata so far by one column."""
 
-    cuts: Floats
-    """Shape (cuts, strata), rising and then NaN."""
-    first: Ints
-    """The new code of each one's lowest piece."""
+    cuts: Sequence[Array]
+    """For each, the lowest value of every piece but its first."""
+
+    @property
+    def strata(self) -> int:
+        return sum(len(own) + 1 for own in self.cuts)
 
     def codes(self, stratum: Ints, score: Array) -> Ints:
-        stratum = stratum.astype(np.intp)
-        codes = self.first.take(stratum)
-        for cut in self.cuts:
-            codes += score >= cut.take(stratum)
+        codes, first = np.zeros(len(score), np.int8), 0
+        for code, cuts in enumerate(self.cuts):
+            piece = np.full(len(score), first, np.int8)
+            for cut in cuts:
+                piece += (score >= cut).view(np.int8)
+            codes += piece * (stratum == code)
+            first += len(cuts) + 1
         return codes
 
 
@@ -54,12 +59,8 @@ class Stratification(NamedTuple):
                 _cuts(score[own], doubt[own], len(pilot.scores) - done)
                 for own in (stratum == code for code in range(strata))
             ]
-            cuts = np.full((max(map(len, each)), strata), np.nan)
-            for code, own in enumerate(each):
-                cuts[: len(own), code] = own
-            *first, strata = np.cumsum([0, *(len(own) + 1 for own in each)]).tolist()
-            splits.append(_Split(cuts, np.array(first, np.int8)))
-            stratum = splits[-1].codes(stratum, score)
+            splits.append(split := _Split(each))
+            stratum, strata = split.codes(stratum, score), split.strata
         return cls(aim, splits, strata)
 
     def stratum_of(self, scores: Scores) -> Ints:
@@ -93,11 +94,11 @@ def _mixed(need: Floats, safe: Array) -> Floats:
     return np.asarray((1 - _FOR_SAFETY) * need / need.sum() + _FOR_SAFETY * safe / safe.sum())
 
 
-def _cuts(score: Array, doubt: Floats, columns_left: int) -> Floats:
+def _cuts(score: Array, doubt: Floats, columns_left: int) -> Array:
     """`doubt` is in strata's worth, and the columns that are left share the cutting."""
     if (pieces := round(doubt.sum() ** (1 / columns_left))) < 2:
         return np.zeros(0)
-    distinct, place = np.unique(score.astype(np.float64), return_inverse=True)
+    distinct, place = np.unique(score, return_inverse=True)
     own = np.bincount(place, doubt)
     piece = ((own.cumsum() - own / 2) / own.sum() * pieces).astype(np.intp).clip(max=pieces - 1)
     return np.asarray(distinct[1:][piece[1:] != piece[:-1]])

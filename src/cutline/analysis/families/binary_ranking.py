@@ -29,10 +29,10 @@ class BinaryRanking(Family):
 
     @property
     def in_pairs(self) -> tuple[Floats, Floats]:
-        """With strata, the heavy rows that went unseen are allowed for as dilution."""
+        """A heavy positive that both rank low only dilutes a change in average precision."""
         if self.data.sampling.strata is None:
             return super().in_pairs
-        return np.broadcast_to(self._areas.rows.min(axis=0), self.sizes.shape), self.steps
+        return np.array([self._areas.rows.min(axis=0), self._areas.sizes[1]])[self._own], self.steps
 
     def estimates(self, tail: float) -> list[Estimates]:
         found = self._areas.estimates(self._variances, tail)
