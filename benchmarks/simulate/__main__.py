@@ -14,6 +14,7 @@ from benchmarks.simulate import (
     intervals,
     operating,
     probabilities,
+    samples,
     scans,
     verdicts,
 )
@@ -154,6 +155,9 @@ TABLES = {
         scans.reach_row,
         scans.REACHES,
     ),
+    "samples": (samples.HEADER, samples.row, samples.SETTINGS),
+    "sample-guarantees": (samples.GUARANTEE_HEADER, samples.guarantee_row, samples.GUARANTEES),
+    "sample-pairs": (samples.PAIR_HEADER, samples.pair_row, samples.PAIRS),
 }
 
 if __name__ == "__main__":

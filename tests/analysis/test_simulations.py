@@ -12,6 +12,7 @@ from benchmarks.simulate import (
     intervals,
     operating,
     probabilities,
+    samples,
 )
 
 
@@ -99,3 +100,11 @@ def test_a_review_keeps_its_promises_without_reviewing_far_too_much(name):
     _, missed, reviewed = decisions.review_outcomes(setting, draws=100).mean(axis=0)
     assert missed <= 0.09
     assert setting.least() < reviewed < 1.5 * setting.least()
+
+
+def test_a_sample_saves_labels_and_is_covered():
+    pool = samples.Pool(samples.SETTINGS["Normal scores, AUC 0.98"])
+    saved = samples.savings(pool, draws=300)
+    assert saved["precision"] >= 25
+    assert saved["f1"] >= 7
+    assert min(samples.intervals(pool, draws=40)[0].values()) >= 0.85
