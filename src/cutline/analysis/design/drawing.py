@@ -5,12 +5,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from cutline.kernels.counting import count_table
 from cutline.summaries.parts import Parts
-from cutline.types import Array, Ints
+from cutline.types import Array, Bools, Ints
 
 Scores: TypeAlias = Sequence[Array]
 """Each model's, and then the guide's if there is one."""
+
+_WORD = 64
 
 
 class Drawn(NamedTuple):
@@ -27,7 +28,9 @@ class Urns:
 
     def __init__(self, parts: Parts[Scores], stratum_of: Callable[[Scores], Ints], strata: int):
         self._parts = parts.map(lambda scores: (scores, stratum_of(scores)))
-        counts = self._parts.map(lambda part: count_table([part[1]], [strata])).collect()
+        counts = self._parts.map(
+            lambda part: [np.count_nonzero(part[1] == x) for x in range(strata)]
+        ).collect()
         self._before = np.cumsum([np.zeros(strata, np.int64), *counts], axis=0)
         self.rows: Ints = self._before[-1]
 
@@ -52,6 +55,19 @@ class Urns:
 
 def _picked(part: tuple[Scores, Ints], places: Sequence[Ints], first: int) -> Drawn:
     scores, stratum = part
-    each = (np.flatnonzero(stratum == code)[own] for code, own in enumerate(places) if len(own))
+    each = (_nth(stratum == code, own) for code, own in enumerate(places) if len(own))
     rows = np.sort(np.concatenate([np.zeros(0, np.intp), *each]))
     return Drawn(rows + first, stratum[rows], [column[rows] for column in scores])
+
+
+def _nth(marked: Bools, places: Ints) -> Ints:
+    """`flatnonzero(marked)[places]`, without listing the many rows that are not wanted."""
+    if len(places) * _WORD > len(marked):
+        return np.flatnonzero(marked)[places]
+    packed = np.packbits(marked)
+    words = np.pad(packed, (0, -len(packed) % 8)).view(np.uint64)
+    ends = np.bitwise_count(words).cumsum(dtype=np.int64)
+    word = ends.searchsorted(places, "right")
+    bits = np.flatnonzero(np.unpackbits(words[word].view(np.uint8)).view(np.bool))
+    listed = np.bitwise_count(words[word]).cumsum(dtype=np.int64)
+    return np.asarray(word * _WORD + bits[listed - (ends[word] - places)] % _WORD)
