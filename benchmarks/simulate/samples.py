@@ -102,7 +102,11 @@ def share(name, counts):
 def savings(pool, draws):
     """How many times as many uniform labels give the same mean squared error."""
     cells, rng = pool.cells(slice(None)).mean(axis=1), np.random.default_rng(2)
-    counts = np.array([pool.cells(rows) @ pool.weight for rows in pool.draws(draws)]).T
+    counts = 0
+    for rows, labels in zip(pool.members, pool.labels, strict=True):
+        own = pool.cells(rows).sum(axis=1)
+        drawn = rng.multivariate_hypergeometric([*own, len(rows) - own.sum()], labels, draws)
+        counts += drawn.T[:3] * len(rows) / labels
     found = {}
     for name in SHARES:
         value, needed = share(name, cells), 50_000
@@ -129,7 +133,7 @@ def intervals(pool, draws, *, strata=True):
 
 def row(name, draws):
     pool = Pool(SETTINGS[name])
-    (covered, widths), saved = intervals(pool, draws // 4), savings(pool, 5 * draws)
+    (covered, widths), saved = intervals(pool, draws // 4), savings(pool, 20 * draws)
     by_weights = intervals(pool, draws // 100, strata=False)[1]
     return [
         name,
@@ -156,7 +160,7 @@ def guarantee(pool, metric, target, draws):
 def guarantee_row(case, draws):
     name, metric, target = case
     pool = Pool(SETTINGS[name])
-    missed, certified, recall = guarantee(pool, metric, target, draws // 4)
+    missed, certified, recall = guarantee(pool, metric, target, draws // 5)
     shares = f"{missed:.1%}", f"{certified:.0%}", f"{recall:.2f}"
     return [f"{metric} >= {target}", name, *shares]
 
@@ -178,7 +182,7 @@ def differences(pool, draws):
 def pair_row(case, draws):
     name, worse_by = case
     pool = Pool(SETTINGS[name], worse_by)
-    covered, widths = differences(pool, draws // 5)
+    covered, widths = differences(pool, draws // 8)
     areas = min(covered.pop("average_precision"), covered.pop("roc_auc"))
     shares = (f"{each:.1%}" for each in (min(covered.values()), areas))
     drop = pool.values(1)["f1"] - pool.values(0)["f1"]
