@@ -169,6 +169,8 @@ _COMMANDS = [
     "choose binary.csv --require recall>=0.999 -o none.json",
     "compare binary.csv weak.csv --id id --threshold 0.5 --by country --max-drop 2%",
     "compare binary.csv --score score --score coarse --markdown",
+    "sample binary.csv --size 100 --threshold 0.5 --guide weak",
+    "sample binary.csv --score score --score weak --size 20 --json",
     "evaluate binary.csv --mistakes 4 --show country --show amount",
     "compare binary.csv weak.csv --id id --threshold 0.5 --mistakes 4 --show country --markdown",
 ]
