@@ -12,7 +12,7 @@ from cutline.kernels.blocks import blocks
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.distributions import largest_share
 
-_MOST_STRATA, _USUAL_LABELS = 16, 50
+_MOST_STRATA, _USUAL_LABELS = 16, 25
 """About how many strata there are, unless that leaves each with fewer labels than this."""
 _FOR_SAFETY = 0.12
 """The share of the labels that takes no account of the guess."""

@@ -93,11 +93,13 @@ class LabellingPlan(Printable):
         titles = {name: lookup(name).title for name in self.widths}
         subject = "the difference in " * (aim.models > 1) + titles[aim.metric.name]
         at = " and ".join(dict.fromkeys(map(threshold_text, aim.thresholds)))
-        headline = (
-            f"Label {counted(self.size, 'row')} to measure {subject}"
-            f"{f' at {at}' if at else ''}, with an interval up to about "
-            f"{_width_text(self.widths[aim.metric.name])} wide."
+        headline = f"Label {counted(self.size, 'row')} to measure {subject}" + f" at {at}" * bool(
+            at
         )
+        if math.isnan(width := self.widths[aim.metric.name]):
+            headline += ". They may hold too few positives for any interval."
+        else:
+            headline += f", with an interval up to about {_width_text(width)} wide."
         header = ["Stratum", *(f"{name}, as drawn" for name in self.models)]
         header += ["Rows", "Labels", "Each stands for"]
         cells = (
