@@ -155,7 +155,7 @@ def _not_in(sheet, stratum):
         (lambda x: x.assign(label=None), "No row has a label yet"),
         (lambda x: x.assign(label=x["label"].where(_not_in(x, 2))), "label in the stratum '2'"),
         (lambda x: x[_not_in(x, 1)], "label in the stratum '1'"),
-        (lambda x: x.nlargest(375, "p"), "as if the file was sorted first"),
+        (lambda x: x.nlargest(387, "p"), "as if the file was sorted first"),
         (lambda x: x.assign(label=np.where(x.index % 2, "yes", "")), "write the other class too"),
         (lambda x: pd.concat([x, x[4:5]]), "Draw 5 is labelled more than once"),
         (lambda x: x.drop(columns="cutline_stratum_rows"), "has lost 'cutline_stratum_rows'"),
