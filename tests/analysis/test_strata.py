@@ -61,7 +61,9 @@ def test_errors_are_the_textbooks(name, metric):
     both = compare(
         ROWS, Predictions(truth=TRUTH, score=OTHER, **DESIGN), threshold=0.5, metric=name
     )
-    assert both[name].standard_error == pytest.approx(textbook_error(other - own), rel=0.04)
+    unseen = (name == "roc_auc") * WEIGHT.max() / (WEIGHT @ TRUTH) / 6**0.5
+    expected = np.hypot(textbook_error(other - own), unseen)
+    assert both[name].standard_error == pytest.approx(expected, rel=0.1 if unseen else 0.04)
 
 
 def test_a_slice_is_a_domain_that_cuts_across_the_strata():

@@ -39,7 +39,11 @@ class BinaryRanking(Family):
         return [found[metric.name] for metric in self.metrics]
 
     def paired_variances(self, baseline: Self) -> Floats:
-        return (self._influence - baseline._influence).variances()[self._own]
+        variances = (self._influence - baseline._influence).variances()
+        if self.data.sampling.strata is not None:
+            # ROC AUC's hangs on where each puts an unseen positive: two uniform ranks at worst.
+            variances[1] += 1 / 6 / np.maximum(self._areas.sizes[1], 1) ** 2
+        return variances[self._own]
 
     @property
     def _influence(self) -> Influence:
