@@ -220,6 +220,7 @@ def _cut(data: Data, goal: Goal, options: Options, found: Found) -> Cut:
         report=report,
         columns=report.columns,
         logits=layout.models[0].logits,
+        answers=layout.classes if layout.models[0].is_from_top_score else (),
         scale=data.once("scale", lambda: Scale.of(data)),
     )
 

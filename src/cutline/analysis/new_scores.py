@@ -8,11 +8,13 @@ import numpy as np
 
 from cutline.analysis.scale import Scale
 from cutline.errors import InputError
-from cutline.inputs.arrays import as_numbers
-from cutline.inputs.checks import by_position, reject
+from cutline.inputs.arrays import as_numbers, widened
+from cutline.inputs.checks import by_position, check_lengths, checked_labels, reject
 from cutline.inputs.classes import find_label, listed, match_labels
-from cutline.inputs.lists import as_matrix, first_lists
-from cutline.inputs.logits import log_odds, log_odds_of_one
+from cutline.inputs.labels import encode
+from cutline.inputs.lists import as_list, as_matrix, first_lists, is_top_answer
+from cutline.inputs.logits import log_odds, log_odds_of_one, positive_chance
+from cutline.inputs.values import tidied
 from cutline.types import Array, Label
 
 _FEW = 200
@@ -32,6 +34,42 @@ def score_columns(scores: Any, classes: Sequence[Label], scale: Scale | None) ->
         if scale is not None:
             scale.check(min(ends)[0], max(high for _, high in ends), rows)
     return cast("Sequence[Array]", columns)
+
+
+def is_one_row(scores: Any) -> bool:
+    return np.isscalar(scores) or is_top_answer(scores)
+
+
+def of_class(scores: Any, label: Label | None) -> Any:
+    """That class's scores, if they are a list that names each row's classes."""
+    if label is None or not (type(scores) is list and scores and type(scores[0]) in (list, dict)):
+        return scores
+    rows = [*map(as_list, scores)]
+    if not all(isinstance(row, Mapping) for row in rows):
+        return scores
+    return [row.get(find_label(label, row)) for row in rows]
+
+
+def from_top_scores(scores: Any, predicted: Any, classes: tuple[Label, ...]) -> Array:
+    """The probability of the second class, from the model's labels and its confidence in them."""
+    if predicted is None:
+        raise InputError(
+            "The cut was chosen on the model's confidence in its own label, which alone does not "
+            "say which class that is. Give the labels too, with predicted=. If these are "
+            f"probabilities of {classes[1]!r}, give predicted={classes[1]!r}."
+        )
+    [top] = score_columns(scores, (), Scale("probability", 1.0))
+    said = encode([predicted] * len(top) if np.isscalar(predicted) else predicted, "predicted")
+    said = checked_labels(tidied(said), "predicted")
+    check_lengths({"scores": top, "predicted": said.codes})
+    meant = {label: find_label(label, classes) for label in said.present()}
+    if unknown := [label for label in meant if meant[label] is None]:
+        raise InputError(
+            f"predicted holds {listed(unknown)}, and the cut was chosen on {listed(classes)}. "
+            "Give the labels as they were then."
+        )
+    is_positive = said.among(label for label in meant if meant[label] == classes[1])
+    return positive_chance(is_positive, widened(top, np.dtype(float)))
 
 
 def through_softmax(

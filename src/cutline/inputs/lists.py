@@ -50,6 +50,17 @@ def as_list(cell: Any) -> Any:
     return cell
 
 
+def labels_and_top_scores(output: Any) -> tuple[list[Any], list[Any]] | None:
+    """From a list with one {"label", "score"} a row, as a Hugging Face pipeline gives."""
+    if not (isinstance(output, list) and output and all(map(is_top_answer, output))):
+        return None
+    return [row["label"] for row in output], [row["score"] for row in output]
+
+
+def is_top_answer(cell: Any) -> bool:
+    return isinstance(cell, dict) and cell.keys() == {"label", "score"}
+
+
 def first_lists(column: ArrayLike, *, in_text: bool = False) -> list[Any] | None:
     """The lists in the first rows, or None if a row has one value. Only `in_text` is "[1]" one."""
     if len(shape := getattr(column, "shape", ())) > 1:
@@ -144,9 +155,9 @@ def _parsed(text: str) -> list[Any] | None:
 
 
 def _of_record(cell: Mapping[str, Any]) -> Any:
-    """Vertex AI's classes and scores, or Spark's dense or sparse vector."""
-    if "classes" in cell:
-        return dict(zip(cell["classes"], cell["scores"], strict=True))
+    """Vertex AI's or a zero-shot pipeline's classes and scores, or Spark's vector."""
+    for classes in cell.keys() & {"classes", "labels"}:
+        return dict(zip(cell[classes], cell["scores"], strict=True))
     if cell["type"]:
         return cell["values"]
     dense = np.zeros(int(cell["size"]))

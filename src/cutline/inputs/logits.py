@@ -49,3 +49,9 @@ def log_odds_of_one(logits: list[float]) -> list[float]:
 def chance_from(odds: Array) -> Floats:
     """The probability with those log-odds."""
     return np.asarray(np.exp(-np.logaddexp(0, -odds.astype(np.float64))))
+
+
+def positive_chance(said_positive: Array, top_score: Array) -> Array:
+    """From a label of two, and the model's confidence in that."""
+    # Rounded, or 1 - 0.9 would fall short of a threshold of 0.1.
+    return np.where(said_positive, top_score, (1 - top_score).round(15))

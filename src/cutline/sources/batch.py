@@ -87,6 +87,8 @@ class ColumnSpec(NamedTuple):
     """Whether it has no types of its own, so that NA is a missing value and 1 is a number."""
     drop_missing: bool = False
     classes: tuple[Label, ...] | None = None
+    names_numbers: bool = False
+    """Whether a label that is a number stands for the one of `classes` in that place."""
     positive: Label | None = None
     tag_separator: str | None = None
     flatten: bool = False

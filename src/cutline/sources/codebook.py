@@ -15,7 +15,7 @@ from cutline.inputs.arrays import widened
 from cutline.inputs.checks import check_weight_scale
 from cutline.inputs.classes import listed
 from cutline.inputs.labels import Labels
-from cutline.inputs.logits import log_odds
+from cutline.inputs.logits import log_odds, positive_chance
 from cutline.inputs.values import texts_among
 from cutline.sources.batch import COUNT, ID, POSITION, TRUTH, UNIT, WEIGHT, Batch, Field
 from cutline.sources.binning import Binning
@@ -136,6 +136,7 @@ class Codebook:
             model = model._replace(logits=())
         elif Field("top_score", number) in plan.copies and classes.is_pair:
             self.derived.append(number)
+            model = model._replace(is_from_top_score=True)
         elif Field("top_score", number) in plan.copies and classes.task == "multiclass":
             model = model._replace(has_top_score=True)
             tops = census.ranges.get(Field("top_score", number), np.zeros(0))
@@ -158,8 +159,7 @@ class Codebook:
             score = self._coded(field, log_odds(score) if number in self.derived else score)
         elif number in self.derived:
             top = widened(columns[Field("top_score", number)], np.dtype(float))
-            # Rounded, or 1 - 0.9 would fall short of a threshold of 0.1.
-            score = np.where(np.asarray(predicted), top, (1 - top).round(15))
+            score = positive_chance(np.asarray(predicted), top)
         if (gaps := columns.get(Field("unanswered", number))) is not None and gaps.any():
             # Where the model gave nothing, it gets the output that is furthest from the truth.
             is_coded = self.layout.task == "multiclass"

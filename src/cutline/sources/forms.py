@@ -146,6 +146,9 @@ class _Checker(NamedTuple):
 
     def labels(self, cells: ArrayLike) -> Labels:
         labels = cells if isinstance(cells, Labels) else tidied(encode(cells, self.title))
+        if self.spec.names_numbers and self.spec.form == "labels":
+            names: dict[Label, Label] = dict(enumerate(self.spec.classes or ()))
+            labels = relabel(labels, [names.get(typed_label(x), x) for x in labels.values])
         texts = self._unnamed_texts(labels)
         is_named = self.spec.name and not self.is_truth
         retry = {"predicted": None, "score": self.spec.name} if is_named else {}

@@ -10,8 +10,9 @@ from typing import Any, Self, cast
 
 from cutline.errors import InputError, option
 from cutline.inputs.arrays import as_column, is_dask
-from cutline.inputs.classes import ignored_labels
+from cutline.inputs.classes import ignored_labels, typed_label
 from cutline.inputs.labels import plain_label
+from cutline.inputs.lists import labels_and_top_scores
 from cutline.inputs.values import tidy
 from cutline.sources.adding import Stacked, stacked
 from cutline.sources.batch import OUTPUT_ROLES, ColumnSpec, Field
@@ -43,15 +44,16 @@ class Predictions:
     add up: `a + b` and `sum(batches)` hold a copy of all the rows, in order.
 
     Args:
-        source: A pandas, Polars, PyArrow or Dask data frame; a dict of columns; or a file,
-            several files, a folder, a pattern, or "-" for standard input.
+        source: A pandas, Polars, PyArrow or Dask data frame; a dict of columns; a list of
+            dicts; or a file, several files, a folder, a pattern, or "-" for standard input.
         truth: Each row's class. Where a row can have several: lists of tags, or a 0/1 column
             for each label, given as for `score`.
         score: Higher means more likely positive. For a score per class, give a list of column
             names, a mapping from class to column, a data frame, or a matrix or a column
             of lists, with `classes` unless they are 0, 1, 2 and so on.
             A name that no column has is read as "CLASS=COLUMN".
-        predicted: The model's answer, in the same form as `truth`.
+        predicted: The model's answer, in the same form as `truth`. Here or as `score`, a Hugging
+            Face pipeline's list of {"label", "score"} gives the answers and their `top_score`.
         top_score: The model's confidence in its own `predicted` label, in place of `score`.
         logits: Whether to read a score for each class through softmax: by default, if they leave
             [0, 1]. True for one column, or with several labels a row, makes them log-odds.
@@ -69,7 +71,8 @@ class Predictions:
         prevalence: The share of positives in the population, if the rows have another.
         negatives_kept: The share of negatives that sampling kept.
         drop_missing: Leave out the rows that lack a value, where otherwise they are an error.
-        classes: All the classes, in the order of a matrix's columns and of the results.
+        classes: All the classes, in the order of a matrix's columns and of the results. A
+            mapping such as {0: "ham", 1: "spam"} also names the labels that are numbers.
         name: What to call the model.
         truth_file: A file that holds the truth, joined by `id`.
         tag_separator: What separates the tags in a text cell, such as "|".
@@ -97,7 +100,7 @@ class Predictions:
     prevalence: float | None = None
     negatives_kept: float | None = None
     drop_missing: bool = False
-    classes: Sequence[Label] | None = None
+    classes: Sequence[Label] | Mapping[Any, Label] | None = None
     name: str | None = None
     truth_file: Any = None
     tag_separator: str | None = None
@@ -106,10 +109,15 @@ class Predictions:
     _options: ColumnSpec = field(init=False)
 
     def __post_init__(self) -> None:
+        if (self.score is None) != (self.predicted is None) and self.top_score is None:
+            output = self.predicted if self.score is None else self.score
+            if split := labels_and_top_scores(output):
+                vars(self).update(score=None, predicted=split[0], top_score=split[1])
         self._check_options()
         options = ColumnSpec(
             drop_missing=self.drop_missing,
             classes=None if self.classes is None else _distinct(self.classes),
+            names_numbers=isinstance(self.classes, Mapping),
             positive=plain_label(self.positive),
             tag_separator=self.tag_separator,
             flatten=self.flatten,
@@ -144,7 +152,10 @@ class Predictions:
 
     def _with(self, *others: Self) -> Self:
         total = copy.copy(self)
-        batches = [each._given() | {"classes": each._options.classes} for each in (self, *others)]
+        batches = [
+            each._given() | {"classes": (each._options.classes, each._options.names_numbers)}
+            for each in (self, *others)
+        ]
         vars(total).update(stacked(batches))
         vars(total).pop("_table", None)
         return total
@@ -246,12 +257,24 @@ def is_path(source: object) -> bool:
 def _distinct(classes: Any) -> tuple[Label, ...]:
     if isinstance(classes, str | set | frozenset):
         raise InputError(f"{option('classes')} needs an order. Pass a list of the classes.")
+    classes = _by_number(classes) if isinstance(classes, Mapping) else classes
     cells = classes if isinstance(classes, Sequence) else as_column(classes, "classes").tolist()
     labels = tuple(map(tidy, cells))
     is_plain = all(isinstance(label, int | float | str) for label in labels)
     if not (labels and is_plain) or len(set(labels)) < len(labels):
         raise InputError(f"{option('classes')} must name each class exactly once.")
     return labels
+
+
+def _by_number(classes: Mapping[Any, Label]) -> list[Label]:
+    names = {typed_label(plain_label(key)): name for key, name in classes.items()}
+    is_crossed = any(names.get(typed_label(name), name) != name for name in names.values())
+    if is_crossed or names.keys() != {*range(len(classes))}:
+        raise InputError(
+            "A mapping in classes= goes from each of 0, 1, 2 and so on to a name, as id2label "
+            "does. No name may be another class's number."
+        )
+    return [names[number] for number in range(len(names))]
 
 
 def _brief(value: object) -> str:

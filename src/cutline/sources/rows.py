@@ -90,6 +90,8 @@ class Model(NamedTuple):
     is_bfloat16: bool = False
     has_top_score: bool = False
     """Whether it gave a label of many, and its confidence in that."""
+    is_from_top_score: bool = False
+    """Whether its score was worked out from a label of two, and its confidence in that."""
 
 
 @dataclass(frozen=True)

@@ -348,8 +348,11 @@ def _tying(role: str, column_of: Mapping[Label, Label]) -> str:
     return f"{role}={column_of!r} ({' '.join(words)})"
 
 
-def _undeclared(subject: str, labels: Iterable[Label]) -> InputError:
+def _undeclared(subject: str, labels: Collection[Label]) -> InputError:
+    are_numbers = all(isinstance(label, int) for label in labels)
     return InputError(
         f"{subject} {listed(labels)}, which {option('classes')} does not list. "
         "List every class, or correct the labels."
+        + " To name numbers, give classes={0: NAME, ...}."
+        * are_numbers
     )

@@ -69,6 +69,8 @@ class Choice:
     columns: Mapping[str, Any] = field(default_factory=dict, compare=False)
     logits: tuple[Label, ...] | None = None
     """As `Model.logits`: the threshold is on log-odds, under softmax of these classes if any."""
+    answers: tuple[Label, ...] = ()
+    """If it was chosen on a label of two and its top score: the negative and the positive."""
     scale: Scale | None = None
     """None if it was saved in a file of version 1."""
     shortfall: Shortfall | None = None
@@ -106,6 +108,8 @@ class Choice:
             found["columns"] = dict(self.columns)
         if self.logits is not None:
             found["logits"] = list(self.logits)
+        if self.answers:
+            found["answers"] = list(self.answers)
         if self.scale is not None:
             found["scale"] = self.scale._asdict()
         if self.labels:

@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
-
-import numpy as np
+from typing import Any, Self, cast
 
 from cutline.analysis.estimate import Estimate, named_in
 from cutline.analysis.job import Promise
-from cutline.analysis.new_scores import score_columns, through_softmax
+from cutline.analysis.new_scores import (
+    from_top_scores,
+    is_one_row,
+    of_class,
+    score_columns,
+    through_softmax,
+)
 from cutline.analysis.results.choice import Choice
 from cutline.analysis.results.cut_file import read_cut, write_cut
 from cutline.analysis.results.cut_groups import group_charts
@@ -23,6 +27,7 @@ from cutline.analysis.sections.slider import with_cost
 from cutline.analysis.sections.sweep import CurveSection, overlaid, sweep_of
 from cutline.analysis.wording import amount
 from cutline.errors import InputError
+from cutline.inputs.lists import is_top_answer, labels_and_top_scores
 from cutline.render.charts import Chart, CostChart, LineChart, Point
 from cutline.render.document import Document
 from cutline.render.output import check_output
@@ -59,7 +64,7 @@ class Cut(Choice, Result):
     def __getitem__(self, metric: str) -> Estimate:
         return named_in(self.metrics, metric, "evaluate(..., threshold=cut, {})")
 
-    def apply(self, scores: Any, per: Any = None) -> Array:
+    def apply(self, scores: Any, per: Any = None, *, predicted: Any = None) -> Array:
         """Which rows are flagged or, with many classes, each row's top class.
 
         A cut with a threshold for each group needs `per`: each row's group, or one for them all.
@@ -67,15 +72,19 @@ class Cut(Choice, Result):
         matrix in the order of `labels`, and returns a matrix in that order. A cut that was chosen
         on a logit for each class takes those likewise, in the order of `logits`. Scores that are
         on another scale than the cut's are refused.
-        """
-        rule, columns = self.usable_rule(), self._columns(scores)
-        answers = rule.apply(columns) if per is None else rule.apply_per(columns, per)
-        return answers[0] if np.isscalar(scores) else answers
 
-    def review(self, scores: Any) -> Bools:
+        A cut for two classes that was chosen on top scores needs the model's labels too: as
+        `predicted`, or in a pipeline's list of {"label", "score"}. One score gives a plain value,
+        and several give an array.
+        """
+        rule, columns = self.usable_rule(), self._columns(scores, predicted)
+        answers = rule.apply(columns) if per is None else rule.apply_per(columns, per)
+        return cast(Array, answers.item()) if is_one_row(scores) else answers
+
+    def review(self, scores: Any, *, predicted: Any = None) -> Bools:
         """Which rows go to a person, from the same scores as for `apply`."""
-        reviewed = self.usable_rule().review(self._columns(scores))
-        return reviewed[0] if np.isscalar(scores) else reviewed
+        reviewed = self.usable_rule().review(self._columns(scores, predicted))
+        return cast(Bools, reviewed.item()) if is_one_row(scores) else reviewed
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -100,10 +109,20 @@ class Cut(Choice, Result):
     def document(self) -> Document:
         return cut_document(self)
 
-    def _columns(self, scores: Any) -> Sequence[Array]:
+    def _columns(self, scores: Any, predicted: Any) -> Sequence[Array]:
         """New scores as the rule takes them, if they are on the cut's scale."""
         classes = self.usable_rule().classes
+        if split := labels_and_top_scores([scores] if is_top_answer(scores) else scores):
+            predicted, scores = split
+        if self.answers:
+            return [from_top_scores(scores, predicted, self.answers)]
+        if predicted is not None and (classes or self.positive is not None):
+            raise InputError(
+                "The cut was chosen on the classes' own scores, not on a label and the confidence "
+                "in that. Give those scores alone, as a pipeline does with top_k=None."
+            )
         if not self.logits:
+            scores = scores if classes else of_class(scores, self.positive)
             return score_columns(scores, classes, self.scale)
         own = classes if self.positive is None else [self.positive]
         return through_softmax(scores, self.logits, tuple(own))

@@ -77,6 +77,9 @@ def _cut(kind: type[C], stored: dict[str, Any]) -> C:
     logits = _typed(stored.get("logits"), list, type(None))
     if logits and any(find_label(x, logits) is None for x in rule.classes or [stored["positive"]]):
         raise ValueError("one of its classes has no logit")
+    answers = tuple(_typed(x, bool, int, str) for x in _typed(stored.get("answers", []), list))
+    if answers and answers[1:] != (stored["positive"],):
+        raise ValueError("its answers are not its two classes")
     single = stored.get("single")
     return kind(
         rule=rule,
@@ -95,6 +98,7 @@ def _cut(kind: type[C], stored: dict[str, Any]) -> C:
         labels=labels,
         columns=_typed(stored.get("columns", {}), dict),
         logits=None if logits is None else tuple(_typed(x, bool, int, str) for x in logits),
+        answers=answers,
         scale=None if stored.get("scale") is None else _scale(Scale(**stored["scale"])),
     )
 

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 from cutline.errors import InputError
@@ -22,6 +23,9 @@ class FrameTable(InputTable):
     def __init__(self, source: Any, owner: int = 0) -> None:
         if getattr(getattr(source, "dtype", None), "names", None):
             source = {name: source[name] for name in source.dtype.names}
+        elif isinstance(source, list) and source and all(isinstance(x, dict) for x in source):
+            keys = dict.fromkeys(chain.from_iterable(source))
+            source = {key: [row.get(key) for row in source] for key in keys}
         name, names, self.is_dask = "the data frame", source, is_dask(source)
         if source is None:
             name, names = "", ()
