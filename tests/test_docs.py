@@ -1,6 +1,7 @@
 """Every example in the manual, and in the commands' help, runs."""
 
 import re
+import runpy
 import shlex
 import sys
 from pathlib import Path
@@ -60,12 +61,15 @@ def commands_in(text):
 def test_a_page_s_examples_and_links(page, run):
     mpl.use("agg")
     text, names = page.read_text(), {}
+    if "make_payments.py" in text:
+        runpy.run_path(ROOT / "docs/make_payments.py")
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
         elif language == "console":
-            command, _, shown = code.removeprefix("$ ").partition("\n")
-            assert shown.removesuffix("...\n") in run(command)
+            for session in re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]:
+                command, _, shown = session.partition("\n")
+                assert shown.rstrip().removesuffix("...") in run(command)
         elif language == "sh":
             for line in commands_in(code):
                 run(line)
