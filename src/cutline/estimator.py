@@ -116,7 +116,8 @@ class CutClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
     def predict(self, X: Any) -> Array:
         """Each row's class under the cut. With `review`, some of them need a person."""
         check_is_fitted(self)
-        per = None if self.per is None else _frame(X)[self.cut_.goal.per]
+        column = self.cut_.goal.per
+        per = None if column is None else _frame(X)[column.removesuffix(":each")]
         answers = self.cut_.apply(self._scores(self.estimator_, X), per)
         if len(self.classes_) > 2:
             return answers.astype(self.classes_.dtype)

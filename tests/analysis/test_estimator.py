@@ -153,3 +153,12 @@ def test_many_classes_are_answered_only_where_it_is_sure(inner):
 def test_what_cannot_be_honoured_is_refused(options, truth, message):
     with pytest.raises(InputError, match=message):
         CutClassifier(**{"estimator": LogisticRegression()} | options).fit(X, truth)
+
+
+def test_a_column_of_many_numbers_may_give_a_group_for_each():
+    rng = np.random.default_rng(0)
+    features = pd.DataFrame({"x": rng.normal(size=2000), "dose": np.arange(2000) % 25 + 0.5})
+    truth = features.x + rng.normal(size=2000) > 0
+    model = CutClassifier(LogisticRegression(), per="dose:each").fit(features, truth)
+    scores = model.estimator_.predict_proba(features)[:, 1]
+    assert (model.predict(features) == model.cut_.apply(scores, per=features.dose)).all()

@@ -246,6 +246,7 @@ def test_groups_must_fit_the_cut():
     cut = choose(Predictions(ROWS), per="country")
     for call, message in [
         (lambda: cut.apply([0.5]), "with per="),
+        (lambda: cut.apply([0.5], per="country"), "the name of the column"),
         (lambda: cut.apply([0.5, 0.6], per=["DE"]), "2 scores"),
         (lambda: choose(Predictions(ROWS)).apply([0.5], per="DE"), "Leave out per="),
         (lambda: evaluate(Curve(truth=[True, False], score=[2, -1]), threshold=cut), "the rows"),
@@ -258,3 +259,28 @@ def test_groups_must_fit_the_cut():
 def test_the_tidy_table_has_each_group():
     table = pd.DataFrame(choose(Predictions(ROWS), require=RECALL, per="country").table())
     assert {*table["slice"].dropna()} == {*SHIFTS}
+
+
+def test_groups_that_could_have_had_enough_positives_share_the_risk_of_precision():
+    """If only those that did have enough shared it, luck would pick them and then certify them."""
+    few = pd.DataFrame({"truth": np.arange(1200) < 100, "score": -1.0})
+    rows = pd.concat([LARGE, few.assign(country=(few.index % 20).astype(str))])
+    for require, looks in [("precision >= 0.8", 3 + 20 + 1), (RECALL, 3 + 1)]:
+        cut = choose(Predictions(rows), require=require, per="country")
+        own = alone(LARGE, require=require, confidence=1 - 0.05 / looks)
+        assert {x: cut.threshold[x] for x in own} == {x: own[x].threshold for x in own}
+
+
+def test_a_recheck_with_units_copes_with_a_group_that_is_gone():
+    cut = choose(Predictions(LARGE), require=RECALL, per="country")
+    new = LARGE[LARGE.country != "US"]
+    report = evaluate(Predictions(new, unit=np.arange(len(new)) // 2), threshold=cut)
+    assert report.checks[-1].status == "inconclusive"
+
+
+def test_one_rows_group_may_be_any_value_that_a_column_holds():
+    day = pd.to_datetime(LARGE.country.map({"DE": "2024-01-01", "FR": "2024-01-02"}))
+    cut = choose(Predictions(LARGE.assign(day=day)), per="day")
+    scores = np.linspace(-3, 3, 200)
+    for value, name in [(day[0], "2024-01-01"), (pd.NaT, "(missing)"), (pd.NA, "(missing)")]:
+        assert (cut.apply(scores, per=value) == (scores >= cut.threshold[name])).all()

@@ -225,6 +225,13 @@ def test_reviewing_more_cannot_pass_a_gate_on_another_metric():
     assert found.gate.failed
 
 
+def test_a_model_that_reviews_less_by_erring_more_is_not_just_called_better():
+    cut = choose(ROWS, require=BOTH, review=True)
+    rash = Predictions(truth=TRUTH, score=np.resize([SCORE.min(), SCORE.max()], len(SCORE)))
+    said = " ".join(str(compare(ROWS, rash, threshold=cut)).split())
+    assert "But candidate is worse on precision and recall." in said
+
+
 def test_the_plots_mark_the_rule():
     cut = choose(ROWS, require=BOTH, review=True)
     assert {*cut.threshold.values()} <= {line.get_xdata()[0] for line in cut.plot().lines}

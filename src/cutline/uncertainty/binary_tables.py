@@ -107,7 +107,8 @@ class BinaryTables:
         parts = self._by_unit.mixed(cells[..., None]).parts.collect()
         group = np.concatenate([part.group for part in parts])
         hits, misses, size = np.concatenate([part.sums for part in parts], axis=1)
-        np.maximum.at(heaviest := heaviest.copy(), group, size)
+        heaviest = np.maximum(heaviest, 0)  # A group may have no rows.
+        np.maximum.at(heaviest, group, size)
         error, hit = (heaviest * sampling.error_weight(each) for each in (share, share.complement))
         value = by_rows.value
         low = np.minimum(lowest_share(hits, misses, group, error, tail), value)

@@ -75,15 +75,28 @@ def verdict_on(baseline: Scorecard, candidate: Candidate) -> str:
         if not found.reason
         else f"the change in {title} is unknown, as {found.reason}"
     )
-    if not (found.low > 0 or found.high < 0):
-        return (
+    way = _sure_way(baseline, candidate, metric.name)
+    verdict = f"{candidate.name} is {way} than {baseline.name}: {evidence}."
+    if not way:
+        verdict = (
             f"Can't tell from these rows whether {candidate.name} or {baseline.name} is better: "
             f"{evidence}."
         )
-    better = (found.value > 0) == metric.higher_is_better
-    return (
-        f"{candidate.name} is {'better' if better else 'worse'} than {baseline.name}: {evidence}."
-    )
+    # A model can always review less by erring more.
+    others = [name for name in baseline.options.named if name in candidate.overall.differences]
+    worse = [name for name in others if _sure_way(baseline, candidate, name) == "worse"]
+    if way == "worse" or not worse:
+        return verdict
+    titles = joined(in_a_sentence(baseline.metric(name).title) for name in worse)
+    return f"{verdict} But {candidate.name} is worse on {titles}."
+
+
+def _sure_way(baseline: Scorecard, candidate: Candidate, name: str) -> str:
+    """Either "better" or "worse", where the metric's interval shows it."""
+    found = candidate.overall.differences[name]
+    if not (found.low > 0 or found.high < 0):
+        return ""
+    return "better" if (found.value > 0) == baseline.metric(name).higher_is_better else "worse"
 
 
 def _best_of(card: Scorecard, ranking: Sequence[Standing]) -> str:

@@ -18,7 +18,6 @@ from cutline.summaries.thresholds import flags, flags_each, threshold_text
 from cutline.types import Array, Bools, Ints, Label
 
 _MISSING = "(missing)"
-_PLAIN = (str, int, float, bool, type(None))
 
 
 @dataclass(frozen=True)
@@ -59,15 +58,16 @@ class GroupThresholds(SavedRule):
 
     def apply(self, columns: Sequence[Array]) -> Bools:
         raise InputError(
-            f"This cut has a threshold for each {self.column!r}. Give each row's with per=."
+            f"This cut has a threshold for each {self.column!r}. Give each row's with per=, "
+            'which is "" for a row that has none.'
         )
 
     def apply_per(self, columns: Sequence[Array], groups: Any) -> Bools:
         score, kind = columns[0], type(groups)
         if kind in (list, tuple, np.ndarray) and np.ndim(groups[:1]) == len(groups) == len(score):
             groups = groups[0]
-        if type(groups) in _PLAIN or isinstance(groups, np.generic):
-            return flags(score, self.values[self._place_of.get(_name_of(groups), -1)])
+        if isinstance(groups, str) or not hasattr(groups, "__iter__"):
+            return flags(score, self._threshold_in(_name_of(groups)))
         names = slice_names(groups, "per")
         if len(names.codes) != len(score):
             raise InputError(
@@ -107,6 +107,14 @@ class GroupThresholds(SavedRule):
     @cached_property
     def _place_of(self) -> dict[str, int]:
         return {name: place for place, name in enumerate(self.groups)}
+
+    def _threshold_in(self, group: str) -> float:
+        if group == self.column and group not in self.threshold:
+            raise InputError(
+                f"per is {group!r}, the name of the column. Give its values, as in "
+                f"per=frame[{group!r}]."
+            )
+        return self.values[self._place_of.get(group, -1)]
 
     def _places(self, names: Sequence[str]) -> Ints:
         return np.array([self._place_of.get(name, len(self.groups)) for name in names], np.int32)
