@@ -171,6 +171,7 @@ def test_ids_text_and_leaks_are_skipped_and_named(rows):
         "correct": (score >= 0.5) == truth,
         "other_class": (1 - score).mask(np.arange(ROWS) % 9 == 0),
         "loss": -np.log(score.where(truth, 1 - score)),
+        "action": np.where(score >= 0.5, np.where(rows["age"] % 2, "block", "hold"), "allow"),
         "bucket": pd.cut(score, [0, 0.3, 0.7, 1]).astype(str),
     }
     report = scan(rows.assign(**unfit))
@@ -182,6 +183,36 @@ def test_ids_text_and_leaks_are_skipped_and_named(rows):
     )
     assert all(repr(name) in " ".join(report.notes) for name in unfit)
     assert "bucket" in scan(rows.assign(**unfit), ["bucket", "country"]).weak_spots[0].where
+
+
+def test_a_score_that_was_not_given_as_one_is_a_leak(rows):
+    rows = missing_in_br_web(rows).rename(columns={"score": "risk"})
+    report = scan(rows.assign(predicted=rows["risk"] >= 0.5))
+    assert (places(report), [*report.to_dict()["scan"]["skipped"]]) == ([BR_WEB], ["risk"])
+
+
+def test_no_column_gives_away_an_answer_that_is_always_the_same(rows):
+    assert scan(rows.assign(predicted=False)).to_dict()["scan"]["skipped"] == {}
+
+
+def test_features_may_be_given_beside_arrays(rows):
+    rows = missing_in_br_web(rows).assign(text=[f"note {n}" for n in range(ROWS)])
+    features, arrays = rows.drop(columns=["truth", "score"]), {**rows[["truth", "score"]]}
+    assert scan(None, features, **arrays).weak_spots == scan(rows).weak_spots
+    swapped = {"country": rows["channel"], "channel": "country"}
+    assert places(scan(rows, swapped)) == [{"country": "web", "channel": "BR"}]
+
+
+@pytest.mark.parametrize(
+    ("step", "first", "last"),
+    [("3h", "2025-01-13", "2025-01-26"), ("1min", "2025-01-06 02:00", "2025-01-06 02:59")],
+)
+def test_a_run_of_periods_ends_where_its_rows_do(rows, step, first, last):
+    times = pd.date_range("2025-01-06", periods=400, freq=step)
+    rows["when"] = when = times[np.arange(ROWS) % 400]
+    inside = when.isin(times.to_series()[first:last])
+    [spot] = scan(erring(rows, np.where(inside, 0.4, 0.05))).weak_spots
+    assert (spot.where, spot.rows) == ({"when": {"from": first, "to": last}}, inside.sum())
 
 
 def test_a_row_or_two_of_each_class_makes_no_column_a_leak(rows):
@@ -292,6 +323,7 @@ def test_what_cannot_be_scanned_is_refused(rows):
         (lambda: scan(None, truth=rows["truth"], score=rows["score"]), "no column to search"),
         (lambda: scan(rows, ["country", "text"]), "cannot search 'text'"),
         (lambda: scan(rows, ["county"]), "no column 'county'"),
+        (lambda: scan(rows, ["age:4", "age:8"]), "once each"),
         (lambda: scan(rows, []), "names of one or more columns"),
         (lambda: scan(wide, truth=rows["truth"], score=rows["score"]), "at most 100"),
         (lambda: scan(rows, truth=tags, predicted=tags), "one label at a time"),

@@ -114,13 +114,17 @@ def test_bins_are_the_most_even_that_keep_ties_together(seed):
     ends, targets = np.r_[0, ends], np.arange(bins + 1) * ends[-1] / bins
     wanted = np.diff(np.unique(ends[np.abs(ends - targets[:, None]).argmin(axis=1)]))
     sizes = [count[np.array(own) == name].sum() for name in names if name != "(missing)"]
-    assert sizes == wanted.tolist()
+    is_sliver = wanted < ends[-1] / bins / 4
+    assert {*np.cumsum(sizes)} <= {*wanted.cumsum()}
+    assert len(sizes) >= len(wanted) - is_sliver.sum()
 
 
 @pytest.mark.parametrize(
     ("cells", "by", "names"),
     [
         ([1.5, 2.25, 9.75, 12.5, 13.1, 80.3], "x:3", ["under 3", "3 to under 13", "13 and over"]),
+        ([0] * 19 + [*range(1, 22)], "x:4", ["0", "1 to 11", "12 to 21"]),
+        ([0] * 20 + [1] + [2] * 20, "x:4", ["0", "1", "2"]),
         ([0, 0, 0, 0, 5, 9, None], "x:3", ["0", "5 to 9", "(missing)"]),
         (np.array([0.6, 0.69, 0.7, 0.8], "f4"), "x:2", ["under 0.7", "0.7 and over"]),
         (np.array([0.1, 0.7], "f4"), "x", ["0.1", "0.7"]),

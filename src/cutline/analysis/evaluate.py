@@ -28,7 +28,7 @@ def evaluate(
     *,
     threshold: GivenRule = None,
     by: Any = None,
-    scan: bool | str | Sequence[str] = False,
+    scan: Any = False,
     metric: str | Sequence[str] | None = None,
     beta: float | None = None,
     require: str | Sequence[str] | None = None,
@@ -53,6 +53,7 @@ def evaluate(
             "amount:10" is deciles, "time:week" periods, and "country+channel" crosses two.
         scan: Search these columns, alone and in pairs, for the report's `weak_spots`. True takes
             all that have no role, other than ids, free text and copies of the truth or the score.
+            So does a data frame or a mapping of arrays, of its own columns.
         metric: One or more to report. The first ranks the slices; by default F1, or macro F1.
         beta: Also report the F-score that counts recall this many times as much as precision.
         require: Requirements such as "recall >= 0.9". The report is true only if the one-sided
@@ -89,7 +90,7 @@ def evaluate(
         [predictions],
         Running(memory_limit, scheduler, progress),
         by=by,
-        scan=options.scan or None,
+        scan=scan if options.scan else None,
         of_cuts=groups_of(threshold, to_recheck=True),
         amounts=promises[0].goal.cost_columns if promises else None,
         positive=positive_of(threshold),

@@ -1,9 +1,9 @@
 """What is to be measured and checked, and how surely."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from numbers import Real
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from cutline.analysis.chances import could_be_probabilities, in_range
 from cutline.analysis.data import Data
@@ -12,6 +12,7 @@ from cutline.errors import InputError
 from cutline.formulas.names import base_name, lookup
 from cutline.formulas.names import names as names_of
 from cutline.formulas.registry import Metric
+from cutline.sources.roles import is_table
 from cutline.sources.rows import Model
 
 
@@ -24,8 +25,8 @@ class Options(NamedTuple):
     strict: bool = False
     judges_probabilities: bool = True
     """Without being asked to, where the scores could be probabilities."""
-    scan: bool | tuple[str, ...] = False
-    """The columns to search for weak spots, or True for all that have no role."""
+    scan: Literal["named", "all that suit"] | None = None
+    """Which columns are searched for weak spots."""
 
     @classmethod
     def of(
@@ -51,19 +52,12 @@ class Options(NamedTuple):
         confidence, beta = (None if each is None else float(each) for each in (confidence, beta))
         return cls(confidence, beta, tuple(named), tuple(required), strict)
 
-    def scanning(self, scan: bool | str | Sequence[str] | None) -> Self:
-        """With the option `scan`, checked."""
-        if scan is None or isinstance(scan, bool):
-            columns: bool | tuple[str, ...] = bool(scan)
-        else:
-            columns = (
-                tuple(scan) if isinstance(scan, Iterable) and not isinstance(scan, str) else (scan,)
-            )
-            if not columns or not all(isinstance(name, str | int) for name in columns):
-                raise InputError("scan= is True, or the names of one or more columns.")
-        if columns and self.confidence is None:
+    def scanning(self, scan: object) -> Self:
+        if scan is None or scan is False:
+            return self
+        if self.confidence is None:
             raise InputError("A scan needs a confidence level, such as 0.95.")
-        return self._replace(scan=columns)
+        return self._replace(scan="all that suit" if scan is True or is_table(scan) else "named")
 
     @property
     def risk(self) -> float | None:

@@ -131,6 +131,10 @@ class SliceView:
                 for at in worse
             )
             found.append(f"Surely worse than the rest: {named or 'none'}.")
+            _, low, high, _ = gaps.estimates
+            looks_worse = high < 0 if self.card.main_metric.higher_is_better else low > 0
+            if (looks_worse & ~gaps.surely_worse).any():
+                found.append("Among so many slices, a gap's interval may leave out 0 by luck.")
         if not gaps.is_measured.all():
             count = np.count_nonzero(gaps.is_measured)
             which = f"only the worst {count:,} have" if count else "with so many rows none has"

@@ -67,7 +67,7 @@ def open_data(
         )
     if identify:
         raise InputError("A list of mistakes needs the rows. Pass Predictions, not a summary.")
-    if by is not None or of_cuts or scan or amounts:
+    if by is not None or of_cuts or scan is not None or amounts:
         raise InputError("Slices and per-row costs need the rows. Pass Predictions, not a summary.")
     if not (subject.tally.score.size if isinstance(subject, Curve) else subject.table.weight.any()):
         raise InputError("There are no rows, or none with a weight above 0. Add at least one.")

@@ -136,7 +136,7 @@ class Binning:
                     f"The numbers in {column} are cut into {len(lows):,} bins at their quantiles. "
                     f"For another number, or for each value, slice by {column}:5 or {column}:each."
                 )
-            elif field.role == "by" and len(lows) < count:
+            elif field.role == "by" and 0 < len(lows) < count:
                 self.notes.append(
                     f"Rows with the same {column} stay together, which leaves {len(lows):,} of "
                     f"the {count:,} bins."

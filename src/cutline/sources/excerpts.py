@@ -17,8 +17,9 @@ from cutline.inputs.arrays import is_missing
 from cutline.inputs.values import as_text
 from cutline.sources.batch import ORIGIN, PIECE_BITS, ColumnSpec, length
 from cutline.sources.ids import ids_of
-from cutline.sources.roles import is_name, several_columns
+from cutline.sources.roles import column_key, is_name, several_columns
 from cutline.sources.rows import Cell, Excerpt
+from cutline.sources.slice_terms import tables_with
 from cutline.sources.storage.store import Store
 from cutline.sources.tables.base import InputTable
 
@@ -27,12 +28,10 @@ class Excerpts:
     """Make it before the tables are read. Each column comes from the first table that has it."""
 
     def __init__(self, tables: Sequence[InputTable], show: Any) -> None:
-        self._tables, first = tables, tables[0]
-        self._columns = named_columns(show, first)
+        self._tables, self._columns = tables, named_columns(show, tables[0])
         for name, column in self._columns.items():
-            table = next((each for each in tables if is_name(column) and each.find(column)), first)
-            key = table.require(column, "show") if is_name(column) else table.attach(column, "show")
-            table.shown = {**table.shown, name: key}
+            table = tables_with(column, tables)[0]
+            table.shown = {**table.shown, name: column_key(column, table, "show")}
 
     def at(
         self, store: Store, positions: Sequence[int], ids: Sequence[str] | None = None

@@ -69,7 +69,7 @@ def column_spec(
         columns = {None: value}
     elif not columns:
         raise InputError(f"{role} has no columns. Pass one for each class.")
-    keys = tuple(_key(column, table, title) for column in columns.values())
+    keys = tuple(column_key(column, table, title) for column in columns.values())
     if form_by_class and (len(keys) > 1 or isinstance(value, Mapping)):
         classes = tuple(map(plain_label, columns))
         spec = options._replace(form=form_by_class, title=title, keys=keys, column_classes=classes)
@@ -89,6 +89,10 @@ def is_name(value: object) -> bool:
     return isinstance(value, str | int)
 
 
+def is_table(value: object) -> bool:
+    return isinstance(value, Mapping) or is_frame(value)
+
+
 def several_columns(value: Any, table: InputTable) -> Mapping[Any, Any] | None:
     """The columns under their names, if `value` is a mapping, a frame or a list of names."""
     if isinstance(value, Mapping):
@@ -105,7 +109,7 @@ def possible_columns(entry: object) -> list[str]:
     return [text, *(text[at + 1 :] for at in range(1, len(text)) if text[at] == "=")]
 
 
-def _key(value: object, table: InputTable, title: str) -> str:
+def column_key(value: object, table: InputTable, title: str) -> str:
     return table.require(value, title) if is_name(value) else table.attach(value, title)
 
 

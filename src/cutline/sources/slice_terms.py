@@ -1,13 +1,13 @@
 """What `by` and `scan` ask for: which columns, cut how, and which of them crossed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import comb
 from typing import Any, NamedTuple
 
 from cutline.errors import InputError, option
 from cutline.inputs.classes import listed
 from cutline.sources.batch import ColumnSpec, Field
-from cutline.sources.roles import column_spec, is_name, several_columns
+from cutline.sources.roles import column_key, column_spec, is_name, is_table, several_columns
 from cutline.sources.slicings import PERIODS
 from cutline.sources.tables.base import InputTable
 
@@ -56,28 +56,40 @@ def select_for_cuts(
 
 def select_scanned(scan: Any, tables: Sequence[InputTable], options: ColumnSpec) -> list[str]:
     """Ask for each column once, from the first table that has it. Returns those that hold lists."""
+    columns = {} if scan is None else _to_scan(scan, tables)
+    if len(columns) > MOST_SCANNED:
+        raise InputError(
+            f"{option('scan')} has {len(columns):,} columns to search, and takes at most "
+            f"{MOST_SCANNED}, which make {comb(MOST_SCANNED, 2):,} pairs. Name those that matter."
+        )
+    holds_lists: dict[str, bool] = {}
+    for key, value in columns.items():
+        term, *others = _terms(value, tables, "scan", "scan")
+        name = str(term.column if key is value else key)
+        if others or name in holds_lists:
+            raise InputError(
+                f"{option('scan')} takes single columns, once each, and pairs them itself."
+            )
+        table = tables_with(term.column, tables)[0]
+        holds_lists[name] = bool(table.first_lists(column_key(term.column, table, "scan")))
+        if not holds_lists[name]:
+            _select(table, Field("scan", 0, name), term, options)
+    return [name for name, lists in holds_lists.items() if lists]
+
+
+def _to_scan(scan: Any, tables: Sequence[InputTable]) -> Mapping[Any, Any]:
     if scan is True:
         specs = [(field, spec) for table in tables for field, spec in table.specs.items()]
         used = {key for field, spec in specs if field.role != "by" for key in spec.keys}
-        scan = [column for table in tables for column in table.columns if column not in used]
-    lists, names = [], dict.fromkeys([scan] if is_name(scan) else scan or ())
-    if len(names) > MOST_SCANNED:
+        return {name: name for table in tables for name in table.columns if name not in used}
+    if is_table(scan):
+        return several_columns(scan, tables[0]) or {}
+    names = list(scan) if isinstance(scan, Iterable) and not is_name(scan) else [scan]
+    if not names or not all(map(is_name, names)):
         raise InputError(
-            f"{option('scan')} has {len(names):,} columns to search, and takes at most "
-            f"{MOST_SCANNED}, which make {comb(MOST_SCANNED, 2):,} pairs. Name those that matter."
+            "scan= is True, the names of one or more columns, or a data frame or mapping of them."
         )
-    for name in names:
-        term, *others = _terms(name, tables, "scan", "scan")
-        if others or not is_name(name):
-            raise InputError(
-                f"{option('scan')} takes the names of single columns, and pairs them itself."
-            )
-        table = tables_with(term.column, tables)[0]
-        if table.first_lists(table.require(term.column, "scan")):
-            lists.append(str(name))
-        else:
-            _select(table, Field("scan", 0, str(term.column)), term, options)
-    return lists
+    return {name: name for name in names}
 
 
 def tables_with(column: object, tables: Sequence[InputTable]) -> Sequence[InputTable]:

@@ -1,5 +1,6 @@
 """What the slices of a column are: its values, bins of its numbers, or periods of its times."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
@@ -19,7 +20,12 @@ from cutline.types import Array, Floats, Ints
 PERIODS = {"hour": "M8[h]", "day": "M8[D]", "week": "M8[W]", "month": "M8[M]", "year": "M8[Y]"}
 _MONDAY_TO_THURSDAY = np.timedelta64(3, "D")
 """NumPy's weeks start on a Thursday, as 1970 did."""
+_TO_ITS_END = {"hour": np.timedelta64(59, "m"), "week": np.timedelta64(6, "D")}
+"""These are named by their first minute and their first day."""
 _FEW_EDGES = 16
+
+Span: TypeAlias = dict[str, float | str | None]
+"""Some neighbouring slices: {"from", "under"} for numbers, and otherwise {"from", "to"}."""
 
 
 @dataclass(frozen=True)
@@ -30,11 +36,19 @@ class Values:
     values: list[str]
     """The last is empty if some row has none."""
     is_ordered: bool = False
-    """Whether they name times."""
+    """Whether they name times or intervals."""
 
     @cached_property
     def names(self) -> list[str]:
         return [value or _name_for_missing(self.values) for value in self.values]
+
+    @property
+    def in_order(self) -> int:
+        """How many codes are in order. That of a missing value comes after them."""
+        return sum(map(bool, self.values)) if self.is_ordered else 0
+
+    def span(self, first: int, last: int) -> Span:
+        return {"from": self.names[first], "to": self.names[last]}
 
     @cached_property
     def _code_of(self) -> dict[str, int]:
@@ -61,21 +75,24 @@ class Bins:
         edges = low[1:] if whole else list(map(_roundest, high, low[1:]))
         names = []
         for first, last, ends in zip(low, high, pairwise([None, *edges, None]), strict=False):
-            start, stop = (None if end is None else _text(end) for end in ends)
+            start, stop = (None if end is None else number_text(end) for end in ends)
             if first == last:
-                names.append(_text(first))
+                names.append(number_text(first))
             elif whole or not edges:
-                names.append(f"{_text(first)} to {_text(last)}")
+                names.append(f"{number_text(first)} to {number_text(last)}")
             elif start and stop:
                 names.append(f"{start} to under {stop}")
             else:
                 names.append(f"{start} and over" if start else f"under {stop}")
         return cls(column, names + [_name_for_missing(names)] * has_gaps, tuple(edges))
 
-    def bounds(self, code: int) -> tuple[float | None, float | None]:
-        """None at an open end, and at both for the rows that have no number."""
-        low, high = [None, *self.edges, None, None][code : code + 2]
-        return low, high
+    @property
+    def in_order(self) -> int:
+        return len(self.edges) + 1
+
+    def span(self, first: int, last: int) -> Span:
+        ends = [None, *self.edges, None]
+        return {"from": ends[first], "under": ends[last + 1]}
 
     def codes(self, cells: Column) -> Ints:
         numbers, edges = as_measures(cells, of_times=False), np.array(self.edges)
@@ -106,9 +123,19 @@ class Periods:
 
     @cached_property
     def names(self) -> list[str]:
-        texts = self.starts.astype("M8[m]" if self.period == "hour" else self.starts.dtype)
-        names = texts.astype(str).tolist()
-        return [_name_for_missing(()) if x == "NaT" else x.replace("T", " ") for x in names]
+        return [_name_for_missing(()) if x == "NaT" else x for x in self._texts(self.starts)]
+
+    @property
+    def in_order(self) -> int:
+        return int(np.count_nonzero(~np.isnat(self.starts)))
+
+    def span(self, first: int, last: int) -> Span:
+        [end] = self._texts(self.starts[[last]] + _TO_ITS_END.get(self.period, 0))
+        return {"from": self.names[first], "to": end}
+
+    def _texts(self, times: Array) -> list[str]:
+        shown = times.astype("M8[m]") if self.period == "hour" else times
+        return [re.sub(r"(?<=\d)T", " ", text) for text in shown.astype(str).tolist()]
 
     def codes(self, cells: Column) -> Ints:
         codes, hours = hours_of(cells)
@@ -205,7 +232,7 @@ def _roundest(below: float, first: float) -> float:
     return first
 
 
-def _text(number: float) -> str:
+def number_text(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Floats, Ints
 
+_SLIVER = 0.25
+"""Of a bin's even share of the rows."""
 _SIGN = np.uint64(1 << 63)
 _INFINITY = np.array(np.inf).view(np.uint64)
 
@@ -37,42 +39,53 @@ class SortedColumn(NamedTuple):
         return np.array([padded[places - 1], padded[places]])
 
 
-class Split(NamedTuple):
-    """The least and the greatest value in each bin."""
+class BinEnds(NamedTuple):
+    """The least and the greatest value in each bin, and the rows of all."""
 
     lows: Floats
     highs: Floats
     rows: int
 
 
-def quantile_bins(parts: Parts[list[SortedColumn]], bins: Sequence[int]) -> list[Split]:
+def quantile_bins(parts: Parts[list[SortedColumn]], bins: Sequence[int]) -> list[BinEnds]:
     """Each column in at most that many bins, as even in rows as its ties allow."""
-    column = np.repeat(np.arange(len(bins)), bins)
-    cuts = np.cumsum(bins)[:-1]
+
+    # Every array here has one entry for each bin of each column.
+    def by_column(array: Array) -> list[Array]:
+        return np.split(array, np.cumsum(bins)[:-1])
 
     def rows_below(limits: Floats) -> Ints:
-        return parts.map(partial(_rows_below, np.split(limits, cuts))).total()
+        return parts.map(partial(_rows_below, by_column(limits))).total()
 
-    # NaN sorts last, so every row is below it.
-    rows = rows_below(np.full(len(column), np.nan))
-    targets = np.concatenate([np.arange(count) for count in bins]) * rows / np.take(bins, column)
+    each_bin = np.arange(sum(bins))
+    rows = rows_below(np.full(len(each_bin), np.nan))  # NaN sorts last.
+    targets = np.concatenate([np.arange(count) for count in bins]) * rows / np.repeat(bins, bins)
     # The value of the row at each target, found a byte at a time.
-    keys = np.zeros(len(column), np.uint64)
+    keys = np.zeros(len(each_bin), np.uint64)
     for shift in range(56, -1, -8):
         probes = keys[:, None] + (np.arange(256, dtype=np.uint64) << shift)
         last = (rows_below(_as_floats(probes)) <= targets[:, None]).sum(axis=1) - 1
-        keys = probes[np.arange(len(keys)), last]
+        keys = probes[each_bin, last]
     # Its ties go together to the side that leaves the bins more even.
     sides = _as_floats(keys[:, None] + np.arange(2, dtype=np.uint64))
-    nearer = np.abs(rows_below(sides) - targets[:, None]).argmin(axis=1)
-    starts = np.split(sides[np.arange(len(keys)), nearer], cuts)
-    limits = [np.append(each, np.nan) for each in starts]
-    found = []
-    for number, each in enumerate(zip(*parts.map(partial(_around, limits)).collect(), strict=True)):
-        highs, lows = np.fmax.reduce(each)[0], np.fmin.reduce(each)[1]
-        lows, highs = (np.unique(ends[~np.isnan(ends)]) + 0.0 for ends in (lows, highs))
-        found.append(Split(lows, highs, int(rows[column == number][0])))
-    return found
+    below = rows_below(sides)
+    nearer = each_bin, np.abs(below - targets[:, None]).argmin(axis=1)
+    limits = [np.append(starts, np.nan) for starts in by_column(sides[nearer])]
+    neighbours = parts.map(partial(_around, limits)).collect()
+    columns = zip(by_column(below[nearer]), by_column(rows), *neighbours, strict=True)
+    return [_bin_ends(before, int(total[0]), around) for before, total, *around in columns]
+
+
+def _bin_ends(rows_before: Ints, rows: int, around: Sequence[Floats]) -> BinEnds:
+    highs, lows = np.fmax.reduce(around)[0], np.fmin.reduce(around)[1]
+    lows, highs = (np.unique(ends[~np.isnan(ends)]) + 0.0 for ends in (lows, highs))
+    # Ties may leave a bin a few rows. It joins the smaller neighbour that has several values.
+    sizes = np.diff(np.unique([*rows_before, rows]))
+    joinable = np.pad(np.where(lows < highs, sizes, np.inf), 1, constant_values=np.inf)
+    left, right = joinable[:-2], joinable[2:]
+    joins = (sizes < _SLIVER * rows / len(rows_before)) & (np.minimum(left, right) < np.inf)
+    later = (np.arange(len(sizes)) + (right < left))[joins]
+    return BinEnds(np.delete(lows, later), np.delete(highs, later - 1), rows)
 
 
 def _as_floats(keys: Array) -> Floats:

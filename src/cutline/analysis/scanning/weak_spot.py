@@ -11,14 +11,14 @@ from cutline.analysis.data import Answers, Data
 from cutline.analysis.estimate import Difference, Estimate
 from cutline.analysis.job import Job
 from cutline.analysis.results.tidy import Measured
-from cutline.analysis.scanning.conditions import Conditions, Range
+from cutline.analysis.scanning.conditions import Conditions
 from cutline.analysis.scanning.search import Spot
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.wording import percent
 from cutline.formulas.counts import ratio
 from cutline.kernels.counting import sum_into
 from cutline.sources.rows import Layout, Rows
-from cutline.sources.slicings import Slicing, Values
+from cutline.sources.slicings import Slicing, Span, Values
 from cutline.types import Bools, Floats, Label
 
 _BY = "weak spot"
@@ -31,7 +31,7 @@ _WORTH_SAYING = 0.1
 class WeakSpot:
     """A slice where a model does worse than elsewhere. `str` gives it in words."""
 
-    where: Mapping[str, str | Range]
+    where: Mapping[str, str | Span]
     """For each column a value, {"from", "under"} for numbers, or {"from", "to"} for periods."""
     rows: int
     metric: str

@@ -10,7 +10,7 @@ from cutline.analysis import wording
 from cutline.analysis.estimate import defined
 from cutline.analysis.job import Job
 from cutline.analysis.scanning.catalogue import MOST_SLICES_OF_A_PAIR, Catalogue
-from cutline.analysis.scanning.columns import columns_to_search
+from cutline.analysis.scanning.columns import columns_to_search, with_reasons
 from cutline.analysis.scanning.reach import SLICE_SHARE, Reach, reach_of
 from cutline.analysis.scanning.search import MOST_SPOTS, Search
 from cutline.analysis.scanning.trials import Trials, faults_of
@@ -43,7 +43,7 @@ class WeakSpotsSection(Section):
         assert job.options.risk is not None
         risk = job.options.risk / max(len(layout.models) - 1, 1)
         decisions = [each.decision for each in jobs]
-        columns, skipped = columns_to_search(data, decisions, named=job.options.scan is not True)
+        columns, skipped = columns_to_search(data, decisions, named=job.options.scan == "named")
         names = [column.name for column in columns]
         trials = data.parts.map(partial(Trials.of, decisions=decisions, columns=names)).persist()
         catalogue = Catalogue(columns)
@@ -89,11 +89,7 @@ class WeakSpotsSection(Section):
         return [lead, *(f"It {spot} ({_evidence(spot)})." for spot in self.spots)]
 
     def notes(self) -> list[str]:
-        by_reason: dict[str, list[str]] = {}
-        for column, reason in self.skipped.items():
-            by_reason.setdefault(reason, []).append(repr(column))
-        each = "; ".join(f"{wording.joined(names)} ({why})" for why, names in by_reason.items())
-        notes = [f"The scan skipped {each}."] if each else []
+        notes = [f"The scan skipped {with_reasons(self.skipped)}."] if self.skipped else []
         if self.wide_pairs:
             notes.append(
                 f"The scan left out {wording.counted(self.wide_pairs, 'pair')} of columns that "
