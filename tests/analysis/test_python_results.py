@@ -132,6 +132,8 @@ def test_slices_show_as_a_table_in_a_notebook():
         (lambda: evaluate(BINARY)["f11"], "No metric 'f11'. This result has: precision, recall"),
         (lambda: evaluate(MANY)["f1"], "It comes as 'macro_f1'"),
         (lambda: evaluate(MANY)["macro_roc_auc"], "It needs scores"),
+        (lambda: choose(BINARY)["cost"], "has its `cost`"),
+        (lambda: evaluate(BINARY)["net_benefit"], "plot('net_benefit')"),
         (lambda: choose(BINARY)["npv"], "evaluate(..., threshold=cut, metric='npv')"),
         (lambda: compare(BINARY, RIVAL)["npv"], "compare(..., metric='npv')"),
         (lambda: evaluate(BINARY).slices["country"], "by='country'"),
@@ -141,3 +143,9 @@ def test_what_was_not_computed_says_how_to_get_it(ask, advice):
     with pytest.raises(KeyError) as caught:
         ask()
     assert advice in caught.value.args[0]
+
+
+def test_a_metric_that_needs_no_threshold_opens_the_report_that_asks_for_it():
+    report = evaluate(BINARY, metric="sensitivity@specificity=0.9")
+    answer = f"Recall at specificity 0.9 is {report['recall@specificity=0.9']}. At threshold"
+    assert report.document().headline.startswith(answer)

@@ -78,6 +78,7 @@ def test_a_matrix(run, text):
         ("x,a,b,All\na,1,2,3\nb,3,4,7\nAll,4,6,10\n", "", "holds totals"),
         ("x,a,b\na,0.9,0.1\nb,0.2,0.8\n", "", "whole numbers"),
         ("x,p_a,p_b\na,1,2\nb,3,4\n", "", "alike in the header"),
+        ("Test,a,b\na,44,20\nb,6,180\n", "", "may be the predictions"),
         ("x,a,b\n", "", "alike in the header"),
         ("x,a,b\na,1,2\nb,3,4\n", "--truth x", "Leave out --truth x"),
         ("x,a,b\na,1,2\nb,3,4\n", "--table matrix.csv", "matrix.csv"),

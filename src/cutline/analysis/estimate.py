@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from math import isfinite
 from typing import Any, Self, TypeVar
 
-from cutline.formulas.names import base_name, find
+from cutline.formulas.names import ELSEWHERE, base_name, find
 from cutline.render.text import number
 
 
@@ -112,7 +112,7 @@ def _how_to_get(name: str, present: Collection[str], call: str) -> str:
     if (metric := find(name, task)) is None:
         if find(f"macro_{name}", task):
             return f"It comes as 'macro_{name}', and for each class in a report's `classes`. "
-        return f"A {task} task does not have it. " if find(name) else ""
+        return f"A {task} task does not have it. " if find(name) else ELSEWHERE.get(name, "")
     options = f"metric={name!r}" + (", beta=2" if base_name(name) == "fbeta" else "")
     needs = "" if metric.needs == "answers" else f" It needs {metric.needs}, in score=."
     return f"It was not computed: ask for it with {call.format(options)}.{needs} "

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import Any
 
 import cutline
@@ -29,6 +30,7 @@ def evaluate(
     cuts = [cut] if cut else []
     showing.check([*model.inputs(), *cuts], table=options.get("table"), mistakes=save_mistakes)
     options |= _lists(options) | {"threshold": thresholds([threshold] if threshold else [], cuts)}
+    model = model if matrix else model.with_columns_of(options["threshold"])
     report = cutline.evaluate(
         read_matrix(*model) if matrix else model.predictions(), progress=True, **options
     )
@@ -73,7 +75,8 @@ def compare(
     showing.check([*typed.inputs(), *cut], mistakes=save_mistakes)
     options |= _lists(options) | {"threshold": thresholds(threshold, cut)}
     lineup = Lineup.of(typed, column_per_model)
-    models = lineup.models()
+    rules = options["threshold"] if cut[1:] else [options["threshold"]]
+    models = [*map(ModelOptions.with_columns_of, lineup.models(), cycle(rules))]
     predictions = [model.predictions() for model in models]
     with lineup.offering_both_readings():
         result = cutline.compare(*predictions, progress=True, **options)

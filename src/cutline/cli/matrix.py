@@ -13,6 +13,7 @@ from cutline.inputs.lists import as_cells
 from cutline.sources.files import Kind, copy_pipe, is_pipe, open_table
 from cutline.sources.files.reader import numbered_columns
 from cutline.sources.predictions import Predictions
+from cutline.sources.roles import ROLES
 from cutline.sources.storage.budget import default_limit
 from cutline.sources.storage.workspace import Workspace
 
@@ -44,7 +45,14 @@ def read_matrix(files: Sequence[str], source: Mapping[str, Any]) -> Predictions:
     if not (set(truths) & set(answers)) or len(set(truths)) < len(truths):
         raise InputError(
             f"The rows of {table.name} are {listed(truths)} and its columns {listed(answers)}. "
-            "Name the true classes in the first column, and the predicted ones alike in the header."
+            "Name the true classes in the first column, and the predicted ones alike in the "
+            "header. Transpose a table that has the test's results in its rows."
+        )
+    # Papers usually have the test in rows, which would swap precision and recall.
+    if header[0].casefold() in ("test", *ROLES["predicted"].usual_names):
+        raise InputError(
+            f"The first column of {table.name} is headed {header[0]!r}, so its rows may be the "
+            "predictions. Put the true classes in the rows, and head that column 'truth'."
         )
     counts = checked_counts(cells.ravel(), "A count", lambda at: table.locate(at // len(answers)))
     grid = counts.reshape(cells.shape)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from cutline.analysis.results.cut import Cut
 from cutline.cli.arguments import one_or_many
 from cutline.errors import InputError, as_typed
 from cutline.sources.batch import OUTPUT_ROLES
@@ -29,6 +30,18 @@ class ModelOptions(NamedTuple):
             if role in self.source
         }
         return Predictions(one_or_many(self.files), **{**self.source, **roles})
+
+    def with_columns_of(self, cut: object) -> "ModelOptions":
+        """What nobody named is read from the columns that a cut was chosen on, if they are here."""
+        if not isinstance(cut, Cut) or any(map(is_pipe, self.files)):
+            return self
+        source = dict(self.source)
+        for roles in (("truth", "truth_file"), OUTPUT_ROLES):
+            used = {role: cut.columns[role] for role in roles if role in cut.columns}
+            names = [name for each in used.values() for name in _columns(each).values()]
+            if names and source.keys().isdisjoint(roles) and _every_file_may_have(names, self):
+                source |= {role: (*_columns(each),) for role, each in used.items()}
+        return self._replace(source=source)
 
     def inputs(self) -> list[FilePath]:
         """Every file that it reads, with folders and patterns expanded."""
@@ -116,6 +129,13 @@ class Lineup:
             f"{problem} If each column is one class's: {_spelled(verb, files, by_class)} ... "
             f"If each is one model's: {_spelled('compare', files, given)} {_PER_MODEL} ..."
         )
+
+
+def _columns(used: str | Mapping[str, str]) -> dict[str, str]:
+    """The columns of a role, each under what would be typed for it."""
+    if isinstance(used, str):
+        return {used: used}
+    return {f"{label}={name}": name for label, name in used.items()}
 
 
 def _every_file_may_have(names: Sequence[str], typed: ModelOptions) -> bool:

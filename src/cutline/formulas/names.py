@@ -14,6 +14,12 @@ from cutline.formulas.registry import METRICS, ONE_CLASS, Metric
 AVERAGES = {"macro": "Macro", "weighted": "Weighted", "micro": "Micro", "samples": "Per-row"}
 """The prefixes that make an average of a metric, with their titles."""
 
+ELSEWHERE = {
+    "cost": "A cut that was chosen with costs has its `cost`, and evaluate rechecks it. ",
+    "net_benefit": "It is a plot: plot('net_benefit') (--kind net_benefit). ",
+}
+"""Where to find what people take for a metric."""
+
 _TOP_K = re.compile(r"top_([1-9]\d{0,5})_accuracy")
 _AT_TARGET = re.compile(r"(\w+)@(\w+)=(\d*\.?\d+(?:e-?\d+)?)(%?)")
 _CONSTRAINTS = ("precision", "recall", "fpr", "specificity", "flagged")
@@ -31,7 +37,10 @@ def lookup(name: str, task: str | None = None, beta: float | None = None) -> Met
     """The metric of a name or alias, in a given task or in any. `beta` is for "fbeta"."""
     if (metric := find(name, task, beta)) is None:
         whose = f"A {task} task has" if task and find(name) else "There is"
-        raise InputError(f"{whose} no metric {name!r}. Use one of: {', '.join(names(task))}.")
+        raise InputError(
+            f"{whose} no metric {name!r}. {ELSEWHERE.get(name, '')}"
+            f"Use one of: {', '.join(names(task))}."
+        )
     return metric
 
 

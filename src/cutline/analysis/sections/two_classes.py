@@ -42,10 +42,13 @@ class MatrixSection(Section):
         return found | {"counts": counts._asdict()}
 
     def headline(self) -> str:
-        threshold = self.card.decision.rule.threshold
+        card, threshold = self.card, self.card.decision.rule.threshold
+        # A metric that was asked for and needs no threshold is the answer, so it goes first.
+        asked = card.main_metric
+        lead = "" if asked.needs == "answers" else f"{asked.title} is {card.metrics[asked.name]}. "
         if not isinstance(threshold, int | float):
-            return f"The model {finding(self.card)}."
-        return f"At threshold {threshold_text(threshold)}, the model {finding(self.card)}."
+            return f"{lead}The model {finding(card)}."
+        return f"{lead}At threshold {threshold_text(threshold)}, the model {finding(card)}."
 
     def blocks(self) -> list[Block]:
         matrix = matrix_block(self.card, [*map(str, self.labels)], self.matrix)
