@@ -170,7 +170,7 @@ def _changes(card: Scorecard, candidate: Candidate) -> Iterator[str]:
         return
     leader = card.name if curves.leader == "baseline" else candidate.name
     if curves.leader is None:
-        yield "Their PR curves differ nowhere by more than noise."
+        yield "The bands around their PR curves overlap everywhere."
     elif not curves.crossings:
         yield f"Wherever the PR curves differ by more than noise, {leader} is ahead."
     else:
