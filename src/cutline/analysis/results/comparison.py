@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 from cutline.analysis.estimate import Difference
 from cutline.analysis.mistakes.listing import Mistakes
 from cutline.analysis.results.comparison_text import comparison_document, verdict_on
 from cutline.analysis.results.contrast import Candidate, Contrast, Curves, Gate, Standing
-from cutline.analysis.results.report import Report
+from cutline.analysis.results.report import Report, measured_in
 from cutline.analysis.results.result import Result
 from cutline.analysis.results.tidy import Measured, Slicings, within
 from cutline.analysis.scanning.weak_spot import WeakSpot
@@ -19,7 +18,6 @@ from cutline.analysis.wording import dots
 from cutline.inputs.classes import listed
 from cutline.render.charts import Chart, DotChart, Guide
 from cutline.render.document import Document
-from cutline.render.page import Slider
 from cutline.render.rewriting import by_what_differs, rewritten
 
 T = TypeVar("T")
@@ -118,7 +116,7 @@ class Comparison(Result):
 
     def _measured(self) -> Iterator[Measured]:
         for report in self._reports():
-            yield from within(report._measured(), {"model": report.card.name})
+            yield from within(measured_in(report), {"model": report.card.name})
         for each in self.candidates:
             changes = [Measured(each.overall.differences), *each.slices.measured()]
             changes += [spot.as_measured(self.baseline.card.layout) for spot in each.weak_spots]
@@ -148,16 +146,11 @@ class Comparison(Result):
     def _findings(self) -> Sequence[Findings]:
         return [report.findings for report in self._reports()]
 
-    def _sliders(self, commands: Iterator[str]) -> list[Slider]:
-        names = self._with_brief_names([each.card.name for each in self._reports()])
-        named = zip(self._reports(), names, strict=True)
-        return [one for each, name in named for one in each._sliders(commands, name)]
+    def _model_names(self) -> list[str]:
+        return self._with_brief_names([report.card.name for report in self._reports()])
 
     def _with_brief_names(self, shown: T) -> T:
         return rewritten(shown, by_what_differs([each.card.name for each in self._reports()]))
-
-    def _inputs(self) -> Sequence[Path]:
-        return self.baseline._inputs()
 
     def _reports(self) -> list[Report]:
         return [self.baseline, *(candidate.report for candidate in self.candidates)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cutline.analysis.estimate import Difference, Estimate, named_in, to_dicts
@@ -202,9 +202,7 @@ class Candidate:
         return self.overall.to_dict() | {
             "name": self.name,
             "candidate": self.report.to_dict(),
-            "slices": {
-                by: SliceMap(view.groups, partial(_dict_of, each)) for by, (view, each) in columns
-            },
+            "slices": {by: SliceMap(view.groups, each.at) for by, (view, each) in columns},
             "curves": None if self.curves is None else self.curves.to_dict(),
             "gate": None if self.gate is None else self.gate.to_dict(),
             **(self.scan.to_dict() if self.scan else {}),
@@ -213,7 +211,3 @@ class Candidate:
 
 def _measure(contrast: Contrast) -> tuple[int, list[Measured]]:
     return contrast.rows, [Measured(contrast.differences)]
-
-
-def _dict_of(contrasts: Contrasts, group: int) -> dict[str, Any]:
-    return contrasts.at(group).to_dict()

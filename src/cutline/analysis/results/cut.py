@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self, cast
 
 from cutline.analysis.estimate import Estimate, named_in
@@ -151,9 +150,9 @@ class Cut(Choice, Result):
             # Only the first few are named, so those in trouble go first.
             sweeps.sort(key=lambda sweep: (sweep.cut is not None, sweep.average_precision))
             return overlaid(sweeps) | (
-                {"classes": self.report._charts()["classes"]} if self else {}
+                {"classes": self.report.findings.charts()["classes"]} if self else {}
             )
-        found = self.report._charts()
+        found = self.report.findings.charts()
         own = {kind: found[kind] for kind in {"review"} & {*found}} | group_charts(self, found)
         if self.positive is None:
             chart = own["review"]
@@ -169,10 +168,10 @@ class Cut(Choice, Result):
         return {"cost": CostChart(replace(sweep, cut=point), self.goal.cost), **found}
 
     def _findings(self) -> Sequence[Findings]:
-        return () if self.report is None else self.report._findings()
+        return () if self.report is None else [self.report.findings]
 
     def _sliders(self, commands: Iterator[str]) -> list[Slider]:
-        sliders = self.report._sliders(commands) if self and self.report is not None else []
+        sliders = super()._sliders(commands) if self else []
         if self.cost is None or (searched := self.searched) is None:
             return sliders
         sweep = sweep_of(searched)
@@ -185,9 +184,6 @@ class Cut(Choice, Result):
             return rough + amount(self.goal.cost(sweep.at(threshold)))
 
         return [with_cost(slider, cost) for slider in sliders]
-
-    def _inputs(self) -> Sequence[Path]:
-        return () if self.report is None else self.report._inputs()
 
     def _curve(self) -> CurveSection:
         curve = None if self.report is None else self.report.findings.get(CurveSection)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from cutline.analysis.estimate import Estimate, defined, named_in
@@ -18,8 +17,6 @@ from cutline.analysis.sections.by_class import ClassesSection
 from cutline.analysis.sections.mistaken_rows import MistakesSection
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slices import GapSection, SlicesSection
-from cutline.analysis.sections.slider import slider_of
-from cutline.analysis.sections.sweep import CurveSection
 from cutline.analysis.sections.two_classes import MatrixSection
 from cutline.analysis.sections.verdict import VerdictSection
 from cutline.analysis.sections.weak_spots import WeakSpotsSection
@@ -28,7 +25,6 @@ from cutline.analysis.wording import describe_rows, input_notes
 from cutline.formulas.counts import Counts
 from cutline.render.charts import Chart
 from cutline.render.document import Document, Tone
-from cutline.render.page import Slider
 from cutline.types import Array, Label
 
 
@@ -184,24 +180,13 @@ class Report(Result):
         return found | self.findings.to_dict()
 
     def _measured(self) -> Iterator[Measured]:
-        yield Measured(self.metrics)
-        yield from (Measured(own, {"class": label}) for label, own in self.classes.items())
-        yield from self.slices.measured()
-        yield from (spot.as_measured(self.card.layout) for spot in self.weak_spots)
+        return measured_in(self)
 
     def _charts(self) -> dict[str, Chart]:
-        sections = self.findings.sections
-        return {kind: chart for section in sections for kind, chart in section.charts().items()}
+        return self.findings.charts()
 
     def _findings(self) -> Sequence[Findings]:
         return [self.findings]
-
-    def _sliders(self, commands: Iterator[str], name: str = "") -> list[Slider]:
-        curve, command = self.findings.get(CurveSection), next(commands)
-        return [slider_of(curve, command, name)] if curve and curve.outline else []
-
-    def _inputs(self) -> Sequence[Path]:
-        return self.card.layout.files
 
 
 def _of_slice(findings: Findings, group: int) -> Report:
@@ -209,4 +194,11 @@ def _of_slice(findings: Findings, group: int) -> Report:
 
 
 def _measure(report: Report) -> tuple[int, Iterator[Measured]]:
-    return report.rows, report._measured()
+    return report.rows, measured_in(report)
+
+
+def measured_in(report: Report) -> Iterator[Measured]:
+    yield Measured(report.metrics)
+    yield from (Measured(own, {"class": label}) for label, own in report.classes.items())
+    yield from report.slices.measured()
+    yield from (spot.as_measured(report.card.layout) for spot in report.weak_spots)

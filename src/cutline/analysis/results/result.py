@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from cutline.analysis.results.tidy import Measured, Tidy, tidy
 from cutline.analysis.sections.line_charts import line_charts, why_not
 from cutline.analysis.sections.section import Findings
+from cutline.analysis.sections.slider import slider_of
+from cutline.analysis.sections.sweep import CurveSection
 from cutline.analysis.slice_map import SliceMap
 from cutline.errors import InputError
 from cutline.render.charts import Chart, PrecisionRecallChart, RocChart
@@ -75,13 +77,19 @@ class Result(Printable):
     def _findings(self) -> Sequence[Findings]:
         """Each model's."""
 
-    @abstractmethod
+    def _model_names(self) -> list[str]:
+        """What the charts call each, if there are several."""
+        return [""]
+
     def _sliders(self, commands: Iterator[str]) -> list[Slider]:
         """There is a command for each model in turn."""
+        curves = (findings.get(CurveSection) for findings in self._findings())
+        each = zip(curves, commands, self._model_names(), strict=False)
+        return [slider_of(curve, *words) for curve, *words in each if curve and curve.outline]
 
-    @abstractmethod
     def _inputs(self) -> Sequence[Path]:
         """The files that it was worked out from, which no output may replace."""
+        return next((findings.card.layout.files for findings in self._findings()), ())
 
     def table(self) -> Tidy:
         """Every estimate as a row of tidy columns, for `pandas.DataFrame` or `polars.DataFrame`.
@@ -168,14 +176,17 @@ def _built(value: Any) -> Any:
         return {key: _built(each) for key, each in value.items()}
     if type(value) is list:
         return [_built(each) if type(each) is dict else each for each in value]
-    return dict(value.items()) if type(value) is SliceMap else value
+    return {x: value[x].to_dict() for x in value} if type(value) is SliceMap else value
 
 
 def _pieces(value: Any) -> Iterator[str]:
-    if type(value) in (dict, SliceMap) and value:
+    if isinstance(value, dict | SliceMap) and value:
         for opening, (key, each) in zip(chain("{", repeat(", ")), value.items(), strict=False):
             yield f"{opening}{json.dumps(key)}: "
-            yield from _pieces(each) if type(value) is dict else [json.dumps(each, allow_nan=False)]
+            if isinstance(value, dict):
+                yield from _pieces(each)
+            else:
+                yield json.dumps(each.to_dict(), allow_nan=False)
         yield "}"
     elif type(value) is list and value and type(value[0]) is dict:
         for opening, each in zip(chain("[", repeat(", ")), value, strict=False):

@@ -53,6 +53,9 @@ class Findings(NamedTuple):
     def get(self, kind: type[S]) -> S | None:
         return next((section for section in self.sections if isinstance(section, kind)), None)
 
+    def charts(self) -> dict[str, Chart]:
+        return {kind: x for section in self.sections for kind, x in section.charts().items()}
+
     def to_dict(self) -> dict[str, Any]:
         found = {"rows": self.card.rows, "metrics": self.card.metric_dicts()}
         for section in self.sections:

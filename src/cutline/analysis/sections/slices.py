@@ -1,7 +1,6 @@
 """The other sections again, for each slice of each `by` column."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 from cutline.analysis import wording
@@ -50,9 +49,7 @@ class SlicesSection(Section):
 
     def to_dict(self) -> dict[str, Any]:
         each = self.columns.items()
-        return {
-            "slices": {by: SliceMap(x.groups, partial(_dict_of, all_)) for by, (x, all_) in each}
-        }
+        return {"slices": {by: SliceMap(view.groups, found.at) for by, (view, found) in each}}
 
     def blocks(self) -> list[Block]:
         return [_table(*column) for column in self.columns.values()]
@@ -83,7 +80,3 @@ def _table(view: SliceView, findings: Findings) -> Table:
     ranked = f"worst {in_a_sentence(main.title)} first"
     asides = len(others) + (not named)
     return view.table(f"By {wording.quoted(view.by)}", ranked, header, cells, asides)
-
-
-def _dict_of(findings: Findings, group: int) -> dict[str, Any]:
-    return findings.at(group).to_dict()

@@ -23,7 +23,7 @@ _STOPS = 750
 """Where it must skip some anyway, besides those at round targets."""
 
 
-def slider_of(curve: CurveSection, command: str, name: str = "") -> Slider:
+def slider_of(curve: CurveSection, command: str, name: str) -> Slider:
     card, outline, rule = curve.card, curve.outline, curve.card.decision.rule
     assert outline is not None
     assert card.counts is not None
