@@ -4,6 +4,7 @@ import re
 import runpy
 import shlex
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import matplotlib as mpl
@@ -64,7 +65,7 @@ def test_a_page_s_examples_and_links(page, run):
     if "make_payments.py" in text:
         runpy.run_path(ROOT / "docs/make_payments.py")
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
-        if language == "python":
+        if language == "python" and ("import torch" not in code or find_spec("torch")):
             exec(compile(code, page.name, "exec"), names)
         elif language == "console":
             for session in re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]:
