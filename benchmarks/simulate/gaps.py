@@ -54,18 +54,19 @@ class Seesaw(Alike):
 
 
 class Unlike(NamedTuple):
-    """A slice from one population, and ten times its positives from another."""
+    """A slice from one population, and two with some `times` its positives from another."""
 
     population: Population
     rest: Population
     positives: int
     design: str = "plain"
+    times: int = 10
 
     def gaps(self, draws, rng):
         threshold, both = self.rest.best_threshold(), (self.population, self.rest)
         own, rest = (each.at(threshold) | each.areas() for each in both)
         for _ in range(draws):
-            sizes = self.positives, 10 * self.positives
+            sizes = self.positives, self.times * self.positives
             drawn = [sample(x, n, rng, self.design) for x, n in zip(both, sizes, strict=True)]
             truths, _, declared = zip(*drawn, strict=True)
             site = np.arange(2).repeat([len(truth) for truth in truths])
@@ -73,6 +74,7 @@ class Unlike(NamedTuple):
             roles = {key: np.concatenate([each[key] for each in declared]) for key in declared[0]}
             if "unit" in roles:
                 roles["unit"] = 2 * roles["unit"] + site
+            site *= rng.integers(1, 3, len(site))
             model = cutline.Predictions(truth=np.concatenate(truths), score=score, **roles)
             for metric in METRICS:
                 report = cutline.evaluate(model, threshold=threshold, by=site, metric=metric)
@@ -107,6 +109,9 @@ SETTINGS = present(
         "Census, units that do well in one slice do badly in the other": Seesaw(CENSUS, 300),
         "AUC 0.75 with 30 positives, against 0.95": Unlike(
             binormal(0.75, 0.2), binormal(0.95, 0.2), 30
+        ),
+        "AUC 0.99 with 50 positives, against 0.75 with 100": Unlike(
+            binormal(0.99, 0.2), binormal(0.75, 0.2), 50, times=2
         ),
         "Census at 5% positive with 50 positives, against 24%": Unlike(
             real("census_boosted", 0.05), CENSUS, 50

@@ -8,7 +8,9 @@ import pytest
 from sklearn import metrics
 
 from cutline import Predictions, compare, evaluate
-from cutline.analysis import rests
+from cutline.analysis import gaps
+from cutline.analysis.families import binary_ranking
+from cutline.uncertainty import rests
 
 ROWS = 3000
 
@@ -40,6 +42,7 @@ PEERS = {
     "average_precision": lambda x, s: metrics.average_precision_score(
         x.y_true, x[s], sample_weight=x.w
     ),
+    "roc_auc": lambda x, s: metrics.roc_auc_score(x.y_true, x[s], sample_weight=x.w),
     "brier": lambda x, s: metrics.brier_score_loss(x.y_true, x[s], sample_weight=x.w),
 }
 
@@ -61,6 +64,9 @@ def test_gaps_match_scikit_learn(frame, metric, unit):
         change = comparison.slices["site"][site]
         assert change.gap == pytest.approx(-np.diff(after - before).item())
         assert change.positives == sides[0].y_true.sum()
+    for result in report, comparison:
+        listed = pd.DataFrame(result.table()).query(f"metric == '{metric}_gap'")
+        assert listed.low.tolist() == [own.gap.low for own in result.slices["site"].values()]
 
 
 def test_gaps_of_many_classes_and_labels(frame):
@@ -72,16 +78,15 @@ def test_gaps_of_many_classes_and_labels(frame):
     assert [x.slices["site"]["a"].gap.rest for x in (report, tagged)] == pytest.approx([wanted] * 2)
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_units_on_both_sides_move_the_two_together(sign):
+@pytest.mark.parametrize(("sign", "slices"), [(1, 2), (-1, 2), (1, 3), (-1, 3)])
+def test_units_on_both_sides_move_the_two_together(sign, slices):
     random = np.random.default_rng(1)
     first = random.random(2000) < 0.5
-    second = np.where(random.random(2000) < 0.9, first, ~first) == (sign > 0)
-    model = Predictions(
-        truth=np.ones(4000, int), predicted=np.r_[first, second], unit=[*range(2000)] * 2
-    )
-    gap = evaluate(model, by=np.arange(4000) // 2000, metric="recall").slices["slice"][0].gap
-    paired = np.std(first * 1.0 - second, ddof=1) / 2000**0.5
+    others = np.where(random.random((slices - 1, 2000)) < 0.9, first, ~first) == (sign > 0)
+    site, unit = np.indices((slices, 2000)).reshape(2, -1)
+    model = Predictions(truth=unit >= 0, predicted=np.append(first, others), unit=unit)
+    gap = evaluate(model, by=site, metric="recall").slices["slice"][0].gap
+    paired = np.std(first - others.mean(axis=0), ddof=1) / 2000**0.5
     assert gap.standard_error == pytest.approx(paired, rel=0.01)
 
 
@@ -104,12 +109,46 @@ def test_a_surely_worse_slice_comes_before_an_unlucky_small_one():
     assert report.gap is None
 
 
-def test_gaps_that_need_a_fit_are_limited_and_say_so(frame, monkeypatch):
-    monkeypatch.setattr(rests, "_BUDGET", 1)
-    report = evaluate(Predictions(frame), by="time:day", metric="roc_auc")
+@pytest.mark.parametrize(
+    ("metric", "which", "count"), [("recall@fpr=0.1", gaps, 10), ("ap", binary_ranking, 20)]
+)
+def test_costly_gaps_are_limited_and_say_so(frame, monkeypatch, metric, which, count):
+    limits = {gaps: {"_MOST_SCORES": 1}, binary_ranking: {"_STEPS_PER_ROW": 6, "_FEWEST_ROWS": 0}}
+    for name, value in limits[which].items():
+        monkeypatch.setattr(which, name, value)
+    report = evaluate(Predictions(frame), by="time:day", metric=metric)
     reasons = [own["gap"].get("reason") for own in report.to_dict()["slices"]["time:day"].values()]
-    assert (reasons.count(None), len(reasons)) == (10, 35)
-    assert "only the worst 10 have one" in report.to_markdown()
+    assert (reasons.count(None), len(reasons)) == (count, 35)
+    assert f"only the worst {count} have one" in report.to_markdown()
+
+
+@pytest.mark.parametrize("metric", ["average_precision", "roc_auc"])
+@pytest.mark.parametrize("limit", [None, "8MB"])
+@pytest.mark.parametrize("decimals", [0, 1, 9])
+def test_the_rests_areas_are_exact_with_ties_across_parts(tmp_path, metric, limit, decimals):
+    random, rows = np.random.default_rng(2), 3 * rests._CELLS
+    truth, site = random.random(rows) < 0.2, random.integers(3, size=rows)
+    score = (0.3 * truth * site + random.random(rows) / 2).round(decimals)
+    frame = pd.DataFrame({"y_true": truth, "score": score, "site": site})
+    frame["w"] = random.integers(3, size=rows) if decimals else 1
+    frame.to_parquet(path := tmp_path / "rows.parquet")
+    model = Predictions(path, weight="w" if decimals else None)
+    gap = evaluate(model, by="site", metric=metric, memory_limit=limit).slices["site"][1].gap
+    assert gap.rest == pytest.approx(PEERS[metric](frame[site != 1], "score"), rel=1e-10)
+
+
+@pytest.mark.parametrize("unit", [None, "user"])
+@pytest.mark.parametrize("metric", [*PEERS, "macro_f1", "mcc"])
+@pytest.mark.parametrize("by", ["site", "lopsided"])
+def test_a_gap_hardly_depends_on_how_the_rest_is_sliced(frame, metric, unit, by):
+    """With two slices, the rest has a fit of its own."""
+    frame = frame.assign(lopsided=np.where(frame.index % 10, "weak", frame.site))
+    many = {} if metric in PEERS else {"truth": "kind", "predicted": "guess"}
+    model = Predictions(frame.assign(two=frame[by] == "weak"), weight="w", unit=unit, **many)
+    slices = evaluate(model, by=[by, "two"], metric=metric).slices
+    found, fitted = slices[by]["weak"].gap, slices["two"][True].gap
+    assert found == pytest.approx(fitted.value)
+    assert found.high - found.low == pytest.approx(fitted.high - fitted.low, rel=0.12)
 
 
 def test_periods_keep_their_order_and_are_drawn_as_a_line(frame):

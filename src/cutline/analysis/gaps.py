@@ -3,20 +3,31 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
+from cutline.analysis.data import Data
 from cutline.analysis.estimate import Estimate, defined
 from cutline.analysis.families.binary_counts import BinaryCounts
+from cutline.analysis.families.family import Family
 from cutline.analysis.job import Job
-from cutline.analysis.rests import REST, RestCells, rests
 from cutline.formulas.counts import ratio
 from cutline.formulas.registry import Metric
-from cutline.summaries.parts import InMemory
+from cutline.kernels.counting import sum_into
+from cutline.kernels.ordering import block_starts
+from cutline.sources.rows import Rows
+from cutline.sources.slicings import Slicing, Values
 from cutline.types import Bools, Floats, Ints
 from cutline.uncertainty.estimates import Estimates
-from cutline.uncertainty.influence import Terms, finite_or_zero
+from cutline.uncertainty.influence import finite_or_zero
+
+_REST = "\0rest"
+_MOST_SCORES, _FEWEST_SCORES = 6_000_000, 20_000
+"""How many all the new fits of one slicing may come to, and how many each counts for at least."""
+_FITS = 10
+"""How many are made whatever they cost, except for a change, which has its own interval."""
 
 
 class Gap(Estimate):
@@ -26,6 +37,10 @@ class Gap(Estimate):
     rest: float
     surely_worse: bool
     """Whether that holds up, allowing for every slice that was looked at."""
+
+    def named(self) -> dict[str, Estimate]:
+        """As a tidy table lists it."""
+        return {f"{self.metric}_gap": self}
 
     def to_dict(self) -> dict[str, Any]:
         own = {"metric": self.metric, "rest": defined(self.rest), "surely_worse": self.surely_worse}
@@ -53,24 +68,13 @@ class Gaps(NamedTuple):
         if options.risk is not None:
             looks = sum(map(len, data.layout.slices.values())) * max(len(data.layout.models) - 1, 1)
             tails = [options.risk / 2, options.risk / 2 / looks]
-        own = [job.narrowed(metric, data) for job in jobs]
-        slices = np.array([_measured(own, by, tail) for tail in tails]).swapaxes(0, 1)
-        others, covariance = np.full(slices.shape, np.nan), np.zeros(data.groups(by))
-        is_measured, order = np.zeros(len(covariance), bool), by_best_case(slices[:, 0], metric)
-        decisions = [job.decision for job in jobs]
-        for rest in rests(data, decisions, by, metric, order, by_rows="reviewed" in options.named):
-            groups, fitted = rest.left_out, [job.narrowed(metric, rest) for job in jobs]
-            is_measured[groups] = True
-            with np.errstate(invalid="ignore", divide="ignore"):
-                found = np.array([_measured(fitted, REST, tail) for tail in tails])
-            others[..., groups] = found.swapaxes(0, 1)[..., : len(groups)]
-            if (
-                data.sampling.has_units
-                and metric.family == "counts"
-                and isinstance(rest, RestCells)
-            ):
-                covariance[groups] = _covariance(own, by, fitted, rest)
-        gaps = np.array(_difference(Estimates(*slices), Estimates(*others), covariance))
+        if data is not jobs[0].data:
+            jobs = [job.narrowed(metric, data) for job in jobs]
+        subject = _Subject(jobs, metric, tails)
+        slices = subject.measured(by)
+        order, correlation = by_best_case(slices[:, 0], metric), subject.correlation(by)
+        others, is_measured = subject.rests(by, slices, correlation, order)
+        gaps = np.array(_difference(Estimates(*slices), Estimates(*others), correlation))
         worse = gaps[2, 1] < 0 if metric.higher_is_better else gaps[1, 1] > 0
         order = order[by_best_case(gaps[:, 0, order], metric)]
         order = order[np.argsort(~worse[order], kind="stable")]
@@ -79,28 +83,125 @@ class Gaps(NamedTuple):
     def at(self, group: int) -> Gap:
         value, low, high, error = (each.item(group) for each in self.estimates)
         reason = "the metric is undefined in the slice or in the rest" * math.isnan(value)
-        reason = reason if self.is_measured[group] else "there are too many slices to refit for all"
+        reason = (
+            reason if self.is_measured[group] else "there are too many slices for all to have one"
+        )
         gap = Gap(value, low, high, error, reason)
         gap.metric, gap.rest = self.metric, self.rest.item(group)
         gap.surely_worse = self.surely_worse.item(group)
         return gap
 
 
-def _measured(jobs: Sequence[Job], by: str, tail: float | None) -> Estimates:
-    *baseline, job = jobs
-    [family] = job.families(by).values()
-    if tail is None:
-        return Estimates.bare(family.values[0])
-    if not baseline:
-        return family.estimates(tail)[0]
-    [paired] = job.against(baseline[0], by).values()
-    return paired.estimates(tail)
+class _Subject(NamedTuple):
+    """One model's metric or the change in it. Estimates have the shape (4, tails, groups)."""
+
+    jobs: Sequence[Job]
+    metric: Metric
+    tails: Sequence[float | None]
+
+    def measured(self, by: str | None) -> Floats:
+        (*baseline, job), (family, index) = self.jobs, self._families(by)[-1]
+        if baseline:
+            paired = job.against(baseline[0], by, self.metric.family)[self.metric.name]
+        found = [
+            Estimates.bare(family.values[index])
+            if tail is None
+            else (paired.estimates(tail) if baseline else family.estimates(tail)[index])
+            for tail in self.tails
+        ]
+        return np.array(found).swapaxes(0, 1)
+
+    def rests(
+        self, by: str, slices: Floats, correlation: Floats, order: Ints
+    ) -> tuple[Floats, Bools]:
+        """The estimates on all the rows outside each slice, and which of them were worked out."""
+        if len(order) == 2:
+            return slices[..., ::-1], np.ones(2, bool)
+        data = self.jobs[0].data
+        known = [x for family, at in self._families(by) if (x := family.rests(at, order))]
+        if known:
+            shares = np.vstack([each.shares for each in known])
+            least, most = np.fmin.reduce(shares), np.fmax.reduce(shares)
+            value = known[-1].values - sum(each.values for each in known[:-1])
+            found = self._like_the_whole(value, slices[3] * least, most, correlation)
+            # The whole says little of a rest that is the smaller part of it.
+            is_measured, refitted = ~np.isnan(most), order[most[order].round(10) > 0.5][:_FITS]
+        else:
+            found, is_measured = np.full(slices.shape, np.nan), np.zeros(len(order), bool)
+            width = 1 if data.layout.task == "binary" else len(data.layout.classes)
+            cost = max(data.layout.rows * width * len(self.jobs) ** 2, _FEWEST_SCORES)
+            refitted = order[: max(_MOST_SCORES // cost, _FITS * (len(self.jobs) == 1))]
+        for group in refitted.tolist():
+            rest = _without(data, by, group)
+            fitted = self._replace(jobs=[job.narrowed(self.metric, rest) for job in self.jobs])
+            found[..., group], is_measured[group] = fitted.measured(_REST)[..., 0], True
+        return found, is_measured
+
+    def correlation(self, by: str) -> Floats:
+        """A unit that has rows both in a slice and outside it moves the two values at once."""
+        data, groups = self.jobs[0].data, self.jobs[0].data.groups(by)
+        is_table = type(self._families(by)[0][0]) is BinaryCounts
+        if not (data.sampling.has_units and is_table and data.layout.task != "multilabel"):
+            return np.zeros(groups)
+        [cells] = data.answers([job.decision for job in self.jobs], by)
+        rows = cells.rows
+        assert rows.unit is not None
+        starts = block_starts(rows.unit, rows.group)
+        unit, group = rows.unit[starts], rows.group[starts]
+
+        def moved(key: str | None, codes: Ints, count: int) -> Floats:
+            own = cells._replace(rows=replace(rows, group=codes, groups=count))
+            *old, new = (
+                cast(BinaryCounts, family).influence_of(own, decision, index)
+                for decision, (family, index) in enumerate(self._families(key))
+            )
+            return np.add.reduceat((new - sum(old)) * rows.weight, starts)
+
+        # A row moves a rest in about the way that it moves the whole.
+        inside, on_whole = moved(by, rows.group, groups), moved(None, 0 * rows.group, 1)
+        by_unit = np.bincount(unit, on_whole)
+        outside = (everywhere := by_unit[unit]) - on_whole
+        terms = np.array([inside * outside, inside**2, outside**2 - everywhere**2])
+        shared, own, lost = sum_into(group, terms, groups)
+        spread = np.sqrt(own * np.maximum(np.square(by_unit).sum() + lost, 0))
+        return finite_or_zero(ratio(shared, spread)).clip(-1, 1)
+
+    def _families(self, by: str | None) -> list[tuple[Family, int]]:
+        each = (job.family(self.metric.family, by) for job in self.jobs)
+        return [(x, [own.name for own in x.metrics].index(self.metric.name)) for x in each]
+
+    def _like_the_whole(
+        self, value: Floats, explained: Floats, share: Floats, correlation: Floats
+    ) -> Floats:
+        """The whole's interval around each value, stretched as far as the rest is less certain.
+
+        The whole is `share` of the slice and the remainder of the rest, and `explained` is the
+        standard error that it has from the slice.
+        """
+        whole, low, high, error = self.measured(None)
+        part = finite_or_zero(ratio(explained, error))
+        left = np.sqrt(np.maximum(1 - part**2 * (1 - correlation**2), 0)) - correlation * part
+        stretch = np.fmax(ratio(left, 1 - share), 1)
+        lowest, highest = self.metric.range
+        span = (lowest - highest, highest - lowest) if self.jobs[1:] else (lowest, highest)
+        ends = (np.clip(value + (end - whole) * stretch, *span) for end in (low, high))
+        return np.array(np.broadcast_arrays(value, *ends, error * stretch))
 
 
-def _difference(one: Estimates, other: Estimates, covariance: Floats) -> Estimates:
+def _without(data: Data, by: str, group: int) -> Data:
+    """The rows outside a slice are its first group, by `_REST`."""
+    slicings = data.layout.slicings | {_REST: Slicing((Values(_REST, [_REST] * 2),))}
+    rest = Data(replace(data.layout, slicings=slicings), data.parts.map(partial(_apart, by, group)))
+    rest.sampling = data.sampling
+    return rest
+
+
+def _apart(by: str, group: int, rows: Rows) -> Rows:
+    return replace(rows, groups=rows.groups | {_REST: (rows.groups[by] == group).view(np.int8)})
+
+
+def _difference(one: Estimates, other: Estimates, correlation: Floats) -> Estimates:
     """Zou and Donner's interval: each limit is as far off as the two limits that lead to it."""
-    errors = one.standard_error, other.standard_error
-    correlation = finite_or_zero(ratio(covariance, errors[0] * errors[1])).clip(-1, 1)
 
     def together(a: Floats, b: Floats) -> Floats:
         with np.errstate(invalid="ignore"):
@@ -109,28 +210,8 @@ def _difference(one: Estimates, other: Estimates, covariance: Floats) -> Estimat
     value = one.value - other.value
     down = together(one.value - one.low, other.high - other.value)
     up = together(one.high - one.value, other.value - other.low)
-    return Estimates(value, value - down, value + up, together(*errors))
-
-
-def _covariance(own: Sequence[Job], by: str, fitted: Sequence[Job], rest: RestCells) -> Floats:
-    """A unit that has rows both in a slice and outside it moves the two values at once."""
-    [cells] = rest.answers([job.decision for job in own], REST)
-
-    def influence(jobs: Sequence[Job], key: str, groups: Ints | slice) -> Floats:
-        each = []
-        for decision, job in enumerate(jobs):
-            family = job.family("counts", key)
-            assert isinstance(family, BinaryCounts)
-            each.append(family.influence_of(cells, decision, groups)[0])
-        return np.asarray(each[-1] - sum(each[:-1]))
-
-    inside = influence(own, by, rest.left_out) * rest.own
-    outside = influence(fitted, REST, slice(None)) * cells.rows.weight
-    # Polarisation: a covariance is a quarter of the difference of two variances.
-    ones = replace(cells.rows, weight=np.ones(len(inside)))
-    terms = Terms(ones, np.array([inside + outside, inside - outside]))
-    more, less = rest.sampling.variances(InMemory([terms]))
-    return np.asarray((more - less) / 4)
+    error = together(one.standard_error, other.standard_error)
+    return Estimates(value, value - down, value + up, error)
 
 
 def by_best_case(estimates: Floats, metric: Metric) -> Ints:

@@ -138,7 +138,7 @@ class SliceView:
         if not gaps.is_measured.all():
             count = np.count_nonzero(gaps.is_measured)
             which = f"only the worst {count:,} have" if count else "with so many rows none has"
-            found.append(f"Each gap takes another fit, so {which} one.")
+            found.append(f"This metric's gaps are slow to work out, so {which} one.")
         if self._slicing.is_plain and len(names) > _MOST_IN_ORDER and names[0].isdecimal():
             found.append(f"To group these numbers, slice by {self._slicing.scales[0].column}:10.")
         return " ".join(found)

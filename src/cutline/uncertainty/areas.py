@@ -31,6 +31,8 @@ class Areas(NamedTuple):
     """Average precision is too high by as much as each positive counts itself as a hit."""
     sampled: Floats
     """The effective positives, were they sampled as thinly as the negatives."""
+    totals: Floats
+    """The weight of the positives, and of the negatives."""
 
     @classmethod
     def of(
@@ -48,7 +50,7 @@ class Areas(NamedTuple):
         sizes = np.array([np.fmin(*few), np.minimum(*few)])
         biases = np.array([ratio(own, totals[0]), 0 * own])
         sampled = np.fmin(*rows) * np.fmin(ratio(*ratio(squares, totals)), 1)
-        return cls(np.clip(values, 0, 1), rows, sizes, biases, sampled), below[::-1]
+        return cls(np.clip(values, 0, 1), rows, sizes, biases, sampled, totals), below[::-1]
 
     def influence(self, piece: Piece, below: Floats) -> Sides:
         steps = _float_steps(piece)

@@ -17,9 +17,10 @@ from cutline.formulas.registry import Metric
 from cutline.kernels.counting import count_cells, sum_into
 from cutline.summaries.parts import Parts
 from cutline.summaries.search import ROUNDING
-from cutline.types import Array, Floats, Ints
-from cutline.uncertainty.binary_tables import FN, FP, TP, BinaryTables, Outcomes, outcome_of
+from cutline.types import Array, Bools, Floats, Ints
+from cutline.uncertainty.binary_tables import FN, FP, TN, TP, BinaryTables, Outcomes, outcome_of
 from cutline.uncertainty.influence import WeightedRows, finite_or_zero
+from cutline.uncertainty.rests import Rests, shares_of
 from cutline.uncertainty.sampling import Sampling
 
 
@@ -63,6 +64,23 @@ class ClassTables:
         totals = marks.map(lambda part: part.rows.amounts()).total()
         self.weights = totals[0]
         self.tables = BinaryTables(marks.map(by_slot), metrics, sampling, totals[:, self.group])
+
+    def rests(self, formula: Pooled) -> Rests:
+        """Leaving out a group changes the terms of only the classes that occur in it."""
+        label, counts, groups = self.label, self.tables.counts.astype(np.float64), len(self.weights)
+        whole = sum_into(label, counts, label.max(initial=0) + 1)
+        one_row = ratio(self.tables.squares[:TN].sum(), counts[:TN].sum())
+
+        def terms(table: Floats, seen: Bools) -> Floats:
+            # An average's variance goes as the sum of 1 / rows, so one emptied class can decide it.
+            noise = seen / np.maximum(table[TP] + table[FN], one_row)
+            return np.array([noise, *formula.terms(Counts(*table))])
+
+        before = terms(whole, seen := whole[TP] + whole[FN] > 0)
+        changes = terms(whole[:, label] - counts, seen[label]) - before[:, label]
+        noise, *sums = before.sum(axis=1, keepdims=True) + sum_into(self.group, changes, groups)
+        shares = np.vstack([shares_of(self.weights), 1 - ratio(before[0].sum(), noise)])
+        return Rests(formula.combine(*sums), shares)
 
     def jackknife(self, formulas: Sequence[Pooled]) -> "Jackknife":
         counts = self.tables.counts.astype(np.float64)

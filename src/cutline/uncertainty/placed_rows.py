@@ -21,7 +21,7 @@ from cutline.summaries.ranking import Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Floats
 from cutline.uncertainty.areas import Sides
-from cutline.uncertainty.influence import Influence
+from cutline.uncertainty.influence import UnitSums
 from cutline.uncertainty.row_areas import CurvePlan, RankedRows, one_score_each
 
 _TILE = 1 << 16
@@ -60,9 +60,9 @@ class PlacedRows(RankedRows):
         in_threads(place, [tile for strip in self._strips() for tile in strip])
         self.ranking = Ranking.of(self._tally(stops), plan.curves)
 
-    def influence(
+    def scattered(
         self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
-    ) -> Influence:
+    ) -> Parts[UnitSums]:
         table, rows = self._by_slot(of_scores, *each), self._rows
         if apart and self.plan.classes > 1:
             rows = one_score_each(self.plan.numbered(rows) | {"slot": self._slots})
@@ -76,8 +76,7 @@ class PlacedRows(RankedRows):
                 sums[:, strip[0][1]] = reduce(operator.iadd, each).T
 
             in_threads(add_up, self._strips())
-        whole = InMemory([self.plan.unit_sums(rows, sums, apart=apart)])
-        return Influence.gathered(whole, 1, self.plan.sampling.strata)
+        return InMemory([self.plan.unit_sums(rows, sums, apart=apart)])
 
     def _tally(self, stops: Stops) -> Tally:
         weight, count = self._rows.get("weight"), self._rows.get("count")

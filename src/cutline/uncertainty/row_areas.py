@@ -10,7 +10,7 @@ import numpy as np
 from cutline.formulas.counts import ratio
 from cutline.kernels.coding import code_type
 from cutline.kernels.counting import sum_into
-from cutline.summaries.parts import Columns, Parts
+from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.summaries.ranking import Place, Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Floats
@@ -74,10 +74,18 @@ class RankedRows(ABC):
             self._sizes = ratio(totals**2, units.variances())
 
     @abstractmethod
+    def scattered(
+        self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
+    ) -> Parts[UnitSums]:
+        """Each row's sums, from each score's. Its classes are summed, unless kept `apart`."""
+
     def influence(
         self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
     ) -> Influence:
-        """From each score's. That of a row's classes is summed, unless they are kept `apart`."""
+        """The same, gathered by unit."""
+        parts, sampling = self.scattered(of_scores, *each, apart=apart), self.plan.sampling
+        buckets = 1 if isinstance(parts, InMemory) else sampling.batches
+        return Influence.gathered(parts, buckets, sampling.strata)
 
     def areas(self) -> tuple[Areas, list[Floats]]:
         """As `Areas.of` gives them, where units make the effective rows fewer."""
@@ -91,12 +99,11 @@ class SortedRows(RankedRows):
         self._ordered = cells.ordered().map(lambda part: (part, _tally(part)))
         self.ranking = Ranking(self._ordered.map(lambda both: both[1]), plan.curves)
 
-    def influence(
+    def scattered(
         self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
-    ) -> Influence:
+    ) -> Parts[UnitSums]:
         scattered = partial(_scattered, self.plan, self.ranking.totals, of_scores, apart)
-        parts = self._ordered.map(scattered, self.ranking.places, *each)
-        return Influence.gathered(parts, self.plan.sampling.batches, self.plan.sampling.strata)
+        return self._ordered.map(scattered, self.ranking.places, *each)
 
 
 class RowAreas(NamedTuple):

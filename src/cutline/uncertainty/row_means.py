@@ -21,6 +21,7 @@ class RowMeans:
     def __init__(self, sums: Floats, rows: tuple[Parts[Terms], Sampling] | None = None) -> None:
         """From five sums: of w and wx, and of w², w²x and w²x². Some designs need the `rows`."""
         (weights, total, squares, first, second), self._rows = sums, rows
+        self.weights, self.totals = weights, total
         self.values: Floats = ratio(total, weights)
         self.sizes: Floats = ratio(weights**2, squares)
         if rows is not None and rows[1].has_units:

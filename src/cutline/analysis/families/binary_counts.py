@@ -8,13 +8,14 @@ import numpy as np
 from cutline.analysis.data import Answers
 from cutline.analysis.families.family import Family
 from cutline.analysis.weighing import score_of
-from cutline.formulas.counts import Share, ratio
+from cutline.formulas.counts import Counts, Share, ratio
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.binary_tables import FN, TP, BinaryTables, Outcomes, influence, outcome_of
 from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.influence import Terms
+from cutline.uncertainty.rests import Rests, others, shares_of
 
 
 class BinaryCounts(Family):
@@ -74,9 +75,14 @@ class BinaryCounts(Family):
         both = self.data.answers([baseline.decision, self.decision], self.by)
         return self.data.sampling.variances(both.map(change))
 
-    def influence_of(self, cells: Answers, decision: int, groups: Ints | slice) -> Floats:
-        """That of any cells, whose groups are these ones of the family's."""
-        return influence(self.tables.slopes[..., groups], self._outcomes(cells, decision))
+    def influence_of(self, cells: Answers, decision: int, index: int) -> Floats:
+        """That of any cells on one of the metrics, per unit of their weight."""
+        return influence(self.tables.slopes[[index]], self._outcomes(cells, decision)).ravel()
+
+    def rests(self, index: int, order: Ints) -> Rests | None:
+        tp, fp, fn, tn = counts = self.tables.counts
+        margins = np.array([tp + fn, fp + tn, tp + fp, fn + tn][: 4 if self._binary else 1])
+        return Rests(self.metrics[index].formula(Counts(*others(counts))), shares_of(margins))
 
     def bounds(self, index: int, risk: float) -> tuple[Floats, Floats]:
         formula = self.metrics[index].formula

@@ -1,15 +1,26 @@
 """The areas under one binary curve. They do not depend on the decision."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from cutline.analysis.families.family import Family
-from cutline.types import Floats
+from cutline.analysis.weighing import group_of, score_of, weighted
+from cutline.kernels.coding import code_type
+from cutline.sources.rows import Rows
+from cutline.summaries.parts import Columns
+from cutline.types import Floats, Ints
 from cutline.uncertainty.areas import AREAS, Areas, variances_of
 from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.influence import Influence
+from cutline.uncertainty.placed_rows import PlacedRows
+from cutline.uncertainty.rests import Rests, average_precision_of_rests, roc_auc_of_rests, shares_of
+from cutline.uncertainty.row_areas import CurvePlan, SortedRows
+from cutline.uncertainty.sampling import Sampling
+
+_STEPS_PER_ROW, _FEWEST_ROWS = 20, 500_000
+"""What the rests' average precision may cost, at one step for each positive in each slice."""
 
 
 class BinaryRanking(Family):
@@ -45,6 +56,20 @@ class BinaryRanking(Family):
             variances[1] += 1 / 6 / np.maximum(self._areas.sizes[1], 1) ** 2
         return variances[self._own]
 
+    def rests(self, index: int, order: Ints) -> Rests | None:
+        data, totals, groups = self.data, self._areas.totals, len(order)
+        keyed, shares = partial(_keyed, self.decision.model, self.by), shares_of(totals)
+        if self.metrics[index].name == "roc_auc":
+            rows = data.parts.map(partial(keyed, np.arange(groups, dtype=code_type(groups))))
+            whole = (PlacedRows if data.in_memory else SortedRows)(rows, CurvePlan(Sampling(), 1))
+            return Rests(roc_auc_of_rests(whole, self.values[index], totals), shares)
+        positives = data.parts.map(lambda rows: int(rows.truth.sum())).total()
+        count = min(_STEPS_PER_ROW * max(data.layout.rows, _FEWEST_ROWS) // (positives + 1), groups)
+        # The slices that are passed over share the last key.
+        key = np.minimum(order.argsort(), count).astype(code_type(count + 1))
+        values = average_precision_of_rests(data.parts.map(partial(keyed, key)), count + 1)
+        return Rests(*(np.where(key < count, each, np.nan) for each in (values[key], shares)))
+
     @property
     def _influence(self) -> Influence:
         return self.data.row_areas(self.decision.model, self.by).influence
@@ -54,3 +79,9 @@ class BinaryRanking(Family):
         if self.data.needs_influence:
             return self._influence.variances()
         return variances_of(self._ranking, self._areas.influence, self._below)
+
+
+def _keyed(model: int, by: str | None, keys: Ints, rows: Rows) -> Columns:
+    found = {"score": score_of(rows, model), "truth": rows.truth, "key": keys[group_of(rows, by)]}
+    plain = rows.weight is None and rows.count is None
+    return found if plain else found | {"weight": weighted(rows, None, 1).weight}

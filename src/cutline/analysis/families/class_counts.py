@@ -23,6 +23,7 @@ from cutline.uncertainty.estimates import (
     unseen_classes,
 )
 from cutline.uncertainty.influence import Terms, finite_or_zero
+from cutline.uncertainty.rests import Rests
 from cutline.uncertainty.sampling import totals
 
 
@@ -74,6 +75,9 @@ class ClassCounts(Family):
 
         both = self.data.answers([baseline.decision, self.decision], self.by)
         return self._bias_and_variance(both.map(change))[1]
+
+    def rests(self, index: int, order: Ints) -> Rests | None:
+        return self.slots.rests(self._formulas[index])
 
     def by_class(self, group: Ints, label: Ints, tail: float | None) -> dict[str, Estimates]:
         tables, held_out = self.slots.tables, self.decision.held_out

@@ -12,6 +12,7 @@ from cutline.formulas.counts import Counts, ratio
 from cutline.formulas.registry import Metric
 from cutline.types import Floats, Ints
 from cutline.uncertainty.estimates import Estimates, score_interval
+from cutline.uncertainty.rests import Rests
 
 
 class Family(ABC):
@@ -75,6 +76,10 @@ class Family(ABC):
         size, span = self.sizes[index] * np.minimum(2 * lighter, 1), self.metrics[index].range
         wary = score_interval(found.value, np.nan_to_num(found.standard_error**2), size, risk, span)
         return found.widened_to(wary).limits
+
+    def rests(self, index: int, order: Ints) -> Rests | None:
+        """A metric without each group, if that needs no new fit: at least the first in `order`."""
+        return None
 
     def by_class(self, group: Ints, label: Ints, tail: float | None) -> dict[str, Estimates]:
         """The metrics that are averaged here, for each class in each group where it occurs."""

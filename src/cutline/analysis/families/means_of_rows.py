@@ -14,10 +14,11 @@ from cutline.errors import InputError
 from cutline.formulas.counts import ratio
 from cutline.formulas.registry import Metric
 from cutline.sources.rows import Model, Rows
-from cutline.types import Array, Floats
+from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.distributions import gamma_quantile
 from cutline.uncertainty.estimates import Estimates, score_interval
 from cutline.uncertainty.influence import Terms
+from cutline.uncertainty.rests import Rests, others, shares_of
 from cutline.uncertainty.row_means import RowMeans, influence_on_means
 
 
@@ -44,6 +45,10 @@ class MeansOfRows(Family):
         span = metric.range[0], min(metric.range[1], metric.range[0] + metric.largest_step)
         columns = self.values[index], self._means.variances[index], self.sizes[index]
         return low, np.fmax(high, score_interval(*columns, risk, span).high)
+
+    def rests(self, index: int, order: Ints) -> Rests | None:
+        totals, weights = self._means.totals[index], self._means.weights[index]
+        return Rests(ratio(others(totals), others(weights)), shares_of(weights))
 
     def paired_variances(self, baseline: Self) -> Floats:
         old, new = ((each._terms, each._means.line) for each in (baseline, self))

@@ -18,7 +18,7 @@ from cutline.sources.rows import Model, Rows
 from cutline.summaries.isotonic import fitted_along, fitted_at, isotonic_fit, rates
 from cutline.summaries.ranking import GroupSums, Piece, accumulate, sum_by_group
 from cutline.summaries.tally import Tally
-from cutline.types import Floats
+from cutline.types import Floats, Ints
 from cutline.uncertainty.distributions import normal_above
 from cutline.uncertainty.estimates import Estimates, score_interval
 from cutline.uncertainty.influence import Terms, finite_or_zero
@@ -55,6 +55,9 @@ class Miscalibration(MeansOfRows):
         low = value - _MOST_BIAS * (noise + ratio(0.25, size)) - normal_above(tail) * variance**0.5
         error = score_interval(value, variance, size, tail).standard_error
         return [Estimates(value, np.maximum(low, 0), np.maximum(high, value), error)]
+
+    def rests(self, index: int, order: Ints) -> None:
+        """Each would have an isotonic fit of its own."""
 
     def paired_variances(self, baseline: Self) -> Floats:
         """Coarser scores leave the fit less noise to follow, which is no better calibration."""

@@ -11,10 +11,11 @@ from cutline.analysis.families.binary_counts import BinaryCounts
 from cutline.analysis.rules.rule import Decision, DecisionRule
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Parts
-from cutline.types import Bools, Floats
+from cutline.types import Bools, Floats, Ints
 from cutline.uncertainty.binary_tables import Outcomes, influence, outcome_of
 from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.influence import Terms
+from cutline.uncertainty.rests import Rests
 
 OF_OWN_ANSWERS = ("precision", "npv", "accuracy")
 """They say how far an answer can be trusted, so they leave out those that a person gives."""
@@ -92,6 +93,9 @@ class CountsAfterReview(BinaryCounts):
     def paired_variances(self, baseline: Self) -> Floats:
         alone = self._alone.paired_variances(baseline._alone)
         return np.where(self._is_own, alone, super().paired_variances(baseline))
+
+    def rests(self, index: int, order: Ints) -> Rests | None:
+        return (self._alone.rests if self._is_own[index] else super().rests)(index, order)
 
     def bounds(self, index: int, risk: float) -> tuple[Floats, Floats]:
         bounds = self._alone.bounds if self._is_own[index] else super().bounds

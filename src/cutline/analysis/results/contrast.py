@@ -210,4 +210,5 @@ class Candidate:
 
 
 def _measure(contrast: Contrast) -> tuple[int, list[Measured]]:
-    return contrast.rows, [Measured(contrast.differences)]
+    gap = {} if contrast.gap is None else contrast.gap.named()
+    return contrast.rows, [Measured(contrast.differences), Measured(gap)]

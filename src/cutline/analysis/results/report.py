@@ -199,6 +199,8 @@ def _measure(report: Report) -> tuple[int, Iterator[Measured]]:
 
 def measured_in(report: Report) -> Iterator[Measured]:
     yield Measured(report.metrics)
+    if report.gap is not None:
+        yield Measured(report.gap.named())
     yield from (Measured(own, {"class": label}) for label, own in report.classes.items())
     yield from report.slices.measured()
     yield from (spot.as_measured(report.card.layout) for spot in report.weak_spots)
