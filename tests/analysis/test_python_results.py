@@ -149,3 +149,12 @@ def test_a_metric_that_needs_no_threshold_opens_the_report_that_asks_for_it():
     report = evaluate(BINARY, metric="sensitivity@specificity=0.9")
     answer = f"Recall at specificity 0.9 is {report['recall@specificity=0.9']}. At threshold"
     assert report.document().headline.startswith(answer)
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [("PPV", "precision"), ("ROC AUC", "roc_auc"), ("TPR @ FPR = 1e-1", "recall@fpr=1e-1")],
+)
+def test_a_metric_is_found_by_the_name_that_asked_for_it(typed, name):
+    report = evaluate(BINARY, metric=typed)
+    assert report[typed] is report.metrics[name]

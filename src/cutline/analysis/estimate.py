@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from math import isfinite
 from typing import Any, Self, TypeVar
 
-from cutline.formulas.names import ELSEWHERE, base_name, find
+from cutline.formulas.names import ELSEWHERE, base_name, find, plain_name
 from cutline.render.text import number
 
 
@@ -99,7 +99,7 @@ E = TypeVar("E", bound=Estimate)
 
 def named_in(estimates: Mapping[str, E], name: str, call: str = "evaluate(..., {})") -> E:
     """By a metric's name or any of its aliases. `call` is how to ask for one more."""
-    key = name if name in estimates or not (metric := find(str(name))) else metric.name
+    key = name if name in estimates or not (metric := find(plain_name(name))) else metric.name
     if key not in estimates:
         has = f"This result has: {', '.join(estimates)}." if estimates else "This result has none."
         raise KeyError(f"No metric {name!r}. {_how_to_get(str(key), estimates, call)}{has}")

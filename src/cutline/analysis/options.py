@@ -1,6 +1,5 @@
 """What is to be measured and checked, and how surely."""
 
-import re
 from collections.abc import Sequence
 from numbers import Real
 from typing import Literal, NamedTuple, Self
@@ -9,7 +8,7 @@ from cutline.analysis.chances import could_be_probabilities, in_range
 from cutline.analysis.data import Data
 from cutline.analysis.requirements import Requirement
 from cutline.errors import InputError
-from cutline.formulas.names import base_name, lookup
+from cutline.formulas.names import base_name, lookup, plain_name
 from cutline.formulas.names import names as names_of
 from cutline.formulas.registry import Metric
 from cutline.sources.roles import is_table
@@ -100,10 +99,6 @@ def metric_names(typed: str | Sequence[str] | None) -> list[str]:
     """The registry's names for one metric or several, as a user gives them."""
     each = [] if typed is None else typed if isinstance(typed, list | tuple) else [typed]
     return [*dict.fromkeys(lookup(plain_name(name)).name for name in each)]
-
-
-def plain_name(typed: object) -> str:
-    return re.sub(r"(?<!\de)-", "_", str(typed).lower().replace(" ", ""))
 
 
 def _lack(metric: Metric, model: Model) -> str:

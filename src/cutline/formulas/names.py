@@ -72,6 +72,12 @@ def names(task: str | None = None) -> tuple[str, ...]:
     return tuple(name for name in dict.fromkeys([*found, *_AT_TARGETS]) if find(name, task))
 
 
+def plain_name(typed: object) -> str:
+    """A name as people type it, such as "ROC AUC" or "macro-F1", in the registry's spelling."""
+    joined = re.sub(r"(?<!\de)-|(?<=[a-z]) +(?=[a-z])", "_", str(typed).lower())
+    return joined.replace(" ", "")
+
+
 def base_name(name: str) -> str:
     """The metric that an average is of, as "f1" for "macro_f1". Any other name stays."""
     kind, _, rest = name.partition("_")

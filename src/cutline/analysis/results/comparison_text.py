@@ -31,7 +31,7 @@ def comparison_document(
     blocks: list[Block] = [] if gate is None else [verdict]
     if several:
         blocks.append(_ranking(card, candidates, ranking))
-    cuts = joined(filter(None, (_cut_of(report.card) for report in reports)))
+    cuts = _cuts([report.card for report in reports])
     if cuts and (len(candidates) <= _IN_DETAIL or card.main_metric.needs == "answers"):
         blocks.append(f"{cuts}.")
     failing = [each for each in candidates if each.gate is not None and each.gate.failed]
@@ -129,16 +129,22 @@ def _ranking(
     header.append("Gate" if any(row[-1] for row in rows) else "")
     caption = (
         '"Tied" cannot be told from the best, allowing for its having been picked on these rows.'
-    )
+    ) * any(each.tied_with_best for each in ranking[1:])
     failing = [index for index, row in enumerate(rows) if row[-1] == "fail"]
     return table(
         f"{metric.title}, best first", header, rows, "lrrlrrl", caption=caption, failing=failing
     )
 
 
-def _cut_of(card: Scorecard) -> str:
-    where = card.decision.rule.describe()
-    return where and f"{card.name} is cut {where}{_ORIGINS.get(card.decision.origin, '')}"
+def _cuts(cards: Sequence[Scorecard]) -> str:
+    wheres = {
+        card.name: where + _ORIGINS.get(card.decision.origin, "")
+        for card in cards
+        if (where := card.decision.rule.describe())
+    }
+    if len(wheres) == len(cards) and len({*wheres.values()}) == 1:
+        return f"Each model is cut {wheres[cards[0].name]}"
+    return joined(f"{name} is cut {where}" for name, where in wheres.items())
 
 
 def _cells(found: Difference) -> list[str]:

@@ -8,11 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis.options import plain_name
 from cutline.analysis.requirements import Requirement, parse_requirements
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts, Share
-from cutline.formulas.names import find, lookup, names
+from cutline.formulas.names import find, lookup, names, plain_name
 from cutline.formulas.registry import Metric
 from cutline.sources.rows import Rows
 from cutline.summaries.search import ROUNDING, Objective
