@@ -18,6 +18,7 @@ import cutline
 from benchmarks.harness import duration, machine, print_table, race, speedup
 from benchmarks.library import scored
 from cutline.sources.dataset import open_dataset
+from cutline.sources.request import Request
 
 BATCHES, BATCH_ROWS, FILES, FILE_ROWS = 1000, 256, 300, 1000
 LIMIT_PER_ROW = 25
@@ -109,7 +110,7 @@ def joins(rows):
 
     def with_cutline():
         model = cutline.Predictions("scores.parquet", truth_file="truth.parquet", id="id")
-        with open_dataset([model], memory_limit=limit) as dataset:
+        with open_dataset([model], Request(memory_limit=limit)) as dataset:
             return dataset.parts.map(lambda rows: rows.outputs[0].score[rows.truth].sum()).total()
 
     def with_duckdb():

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from cutline.sources.dataset import open_dataset
+from cutline.sources.request import Request
 
 
 @pytest.fixture
@@ -12,7 +13,7 @@ def load():
     """A function from models to their layout and rows, for inputs that fit in memory."""
 
     def layout_and_rows(*models, **options):
-        with open_dataset(models, **options) as dataset:
+        with open_dataset(models, Request(**options)) as dataset:
             return dataset.layout, *dataset.parts
 
     return layout_and_rows

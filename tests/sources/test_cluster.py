@@ -6,6 +6,7 @@ import pytest
 from cutline.errors import InputError
 from cutline.sources.dataset import open_dataset
 from cutline.sources.predictions import Predictions
+from cutline.sources.request import Request
 from cutline.summaries.parts import InMemory
 from tests.sources.samples import (
     SCORES,
@@ -32,7 +33,7 @@ def frame(table):
 
 def assert_same_rows(load, local, remote, scheduler=None, **options):
     layout, whole = load(*local, **options)
-    with open_dataset(remote, scheduler=scheduler, **options) as dataset:
+    with open_dataset(remote, Request(scheduler=scheduler, **options)) as dataset:
         assert not isinstance(dataset.parts, InMemory)
         assert (dataset.layout.slices, dataset.layout.rows) == (layout.slices, layout.rows)
         assert records(dataset.parts.map(as_columns).collect()) == records([as_columns(whole)])
@@ -77,12 +78,14 @@ def test_scores_are_ordered_across_workers(kind, sliced):
     score = da.from_array(SCORES[kind], 6000)
     rows = np.arange(len(score))
     model = Predictions(truth=rows % 2, score=score)
-    with open_dataset([model], by=rows % 3 if sliced else None, memory_limit=SMALL_LIMIT) as data:
+    with open_dataset(
+        [model], Request(by=rows % 3 if sliced else None, memory_limit=SMALL_LIMIT)
+    ) as data:
         assert_orders_exactly(data.parts)
 
 
 def test_functions_run_on_the_workers(frame):
-    with open_dataset([Predictions(frame)], memory_limit=SMALL_LIMIT) as dataset:
+    with open_dataset([Predictions(frame)], Request(memory_limit=SMALL_LIMIT)) as dataset:
         processes = dataset.parts.map(lambda rows: os.getpid()).collect()
         assert os.getpid() not in processes
         numbered = dataset.parts.map(lambda rows, number: [number], range(len(processes)))
@@ -97,7 +100,7 @@ def test_a_worker_dies_mid_job(client, frame, tmp_path):
             return {"score": rows.outputs[0].score}
         os._exit(1)
 
-    with open_dataset([Predictions(frame)], memory_limit=SMALL_LIMIT) as dataset:
+    with open_dataset([Predictions(frame)], Request(memory_limit=SMALL_LIMIT)) as dataset:
         ordered = dataset.parts.map(die_once).ordered()
         scores = np.concatenate([part["score"] for part in ordered])
     assert (tmp_path / "died").exists()

@@ -17,6 +17,7 @@ from cutline import evaluate
 from cutline.errors import InputError
 from cutline.sources.dataset import open_dataset
 from cutline.sources.predictions import Predictions
+from cutline.sources.request import Request
 from cutline.sources.storage import budget, progress
 from cutline.summaries.parts import InMemory
 from tests.sources.samples import (
@@ -44,7 +45,7 @@ def save(tmp_path, monkeypatch):
 
 def assert_same_on_disk(load, *models, **options):
     layout, whole = load(*models, **options)
-    with open_dataset(models, memory_limit=SMALL_LIMIT, **options) as dataset:
+    with open_dataset(models, Request(memory_limit=SMALL_LIMIT, **options)) as dataset:
         assert not isinstance(dataset.parts, InMemory)
         assert dataset.layout.slices == layout.slices
         assert replace(dataset.layout, slicings=layout.slicings) == layout
@@ -91,7 +92,9 @@ def test_a_bad_join_is_counted_over_all_batches(load, table, save, spoil, messag
 def test_scores_come_back_from_the_sort_exactly(kind, sliced):
     rows = np.arange(len(SCORES[kind]))
     model = Predictions(truth=rows % 2, score=SCORES[kind])
-    with open_dataset([model], by=rows % 3 if sliced else None, memory_limit=SMALL_LIMIT) as data:
+    with open_dataset(
+        [model], Request(by=rows % 3 if sliced else None, memory_limit=SMALL_LIMIT)
+    ) as data:
         assert_orders_exactly(data.parts)
 
 
@@ -99,13 +102,15 @@ def test_small_tables_are_ordered_in_memory(table):
     def distinct(rows):
         return {"score": np.unique(rows.outputs[0].score)}
 
-    with open_dataset([Predictions(table, score="rounded")], memory_limit=SMALL_LIMIT) as dataset:
+    with open_dataset(
+        [Predictions(table, score="rounded")], Request(memory_limit=SMALL_LIMIT)
+    ) as dataset:
         [ordered] = dataset.parts.map(distinct).ordered()
     assert set(ordered["score"]) == set(table.rounded)
 
 
 def test_map_is_lazy_and_takes_an_argument_for_each_part(table):
-    with open_dataset([Predictions(table)], memory_limit=SMALL_LIMIT) as dataset:
+    with open_dataset([Predictions(table)], Request(memory_limit=SMALL_LIMIT)) as dataset:
         dataset.parts.map(lambda rows: 1 / 0)
         sizes = dataset.parts.map(lambda rows: len(rows.truth)).collect()
         assert dataset.parts.map(lambda rows, size: len(rows.truth) + size, sizes).total() == 60_000
@@ -117,7 +122,7 @@ def test_a_wide_parquet_file_is_read_in_spans(tmp_path):
     frame = pd.DataFrame(dict.fromkeys(names, rows / 2)).assign(label="c000")
     frame.to_parquet(path := tmp_path / "wide.parquet")
     with open_dataset(
-        [Predictions(path, score=names, logits=False)], memory_limit="50MB"
+        [Predictions(path, score=names, logits=False)], Request(memory_limit="50MB")
     ) as dataset:
         scores = dataset.parts.map(lambda rows: rows.outputs[0].score[-1].copy()).collect()
     assert np.array_equal(np.concatenate(scores), rows / 2)
@@ -130,7 +135,7 @@ def test_a_wide_text_file_is_kept_from_duckdb(tmp_path, monkeypatch, save):
     monkeypatch.setattr("cutline.sources.files.text._SMALL_FILE_BYTES", 0)
     monkeypatch.setattr("cutline.sources.files.table._LEAST_MEMORY", 0)
     monkeypatch.delattr("cutline.sources.files.engine.scan")
-    with open_dataset([Predictions(tmp_path, score=names)], memory_limit="2MB") as dataset:
+    with open_dataset([Predictions(tmp_path, score=names)], Request(memory_limit="2MB")) as dataset:
         scores = dataset.parts.map(lambda rows: rows.outputs[0].score[-1].copy()).collect()
     assert np.array_equal(np.concatenate(scores), rows)
 
@@ -153,7 +158,7 @@ def test_a_full_disk_is_explained(table, save, monkeypatch, good_writes):
     monkeypatch.setattr(Path, "open", open_on_filling_disk)
     with (
         pytest.raises(InputError, match=r"for a\.csv in .*No space left.*TMPDIR"),
-        open_dataset([model], memory_limit=SMALL_LIMIT) as dataset,
+        open_dataset([model], Request(memory_limit=SMALL_LIMIT)) as dataset,
     ):
         dataset.parts.map(for_ordering).ordered()
 
@@ -162,6 +167,7 @@ SORT = """
 import signal, threading, time
 import numpy as np
 from cutline.sources.dataset import Predictions, open_dataset
+from cutline.sources.request import Request
 from cutline.sources.storage import sort
 
 def endless(connection, query, run=sort._interruptibly):
@@ -177,7 +183,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 sort._interruptibly = endless
 score = np.arange(50_000)
-with open_dataset([Predictions(truth=score % 2, score=score)], memory_limit="1MB") as data:
+with open_dataset([Predictions(truth=score % 2, score=score)], Request(memory_limit="1MB")) as data:
     data.parts.map(lambda rows: dict(score=rows.outputs[0].score)).ordered()
 """
 
@@ -193,7 +199,7 @@ def test_a_signal_stops_the_sort_and_leaves_no_file(temporary, monkeypatch, name
 def test_signal_handlers_are_set_only_while_there_are_temporary_files(table):
     usual = signal.getsignal(signal.SIGTERM)
     for limit in (None, SMALL_LIMIT):
-        with open_dataset([Predictions(table)], memory_limit=limit):
+        with open_dataset([Predictions(table)], Request(memory_limit=limit)):
             assert (signal.getsignal(signal.SIGTERM) == usual) == (limit is None)
         assert signal.getsignal(signal.SIGTERM) == usual
 

@@ -16,6 +16,7 @@ from cutline import InputError, Predictions
 from cutline.render.spreadsheet import write_rows
 from cutline.sources.dataset import open_dataset
 from cutline.sources.files import text
+from cutline.sources.request import Request
 
 TEXTS = ["007", "NA", "1.50", 'say "hi", then', "=1+1", "e\u0301 猫 ", "two\nlines", None]
 FRAME = pd.DataFrame({"label": [0, 1] * 4, "score": np.arange(8) / 8, "text": TEXTS})
@@ -23,7 +24,7 @@ FRAME = pd.DataFrame({"label": [0, 1] * 4, "score": np.arange(8) / 8, "text": TE
 
 def look_up(*models, show=None, **options):
     """Every row that is evaluated, by its score."""
-    with open_dataset(models, identify=True, show=show, **options) as dataset:
+    with open_dataset(models, Request(identify=True, show=show, **options)) as dataset:
         parts = dataset.parts.collect()
         order = np.argsort(np.concatenate([rows.outputs[0].score for rows in parts]))
         positions = np.concatenate([rows.position for rows in parts])[order].tolist()

@@ -7,6 +7,7 @@ import pytest
 
 from cutline import InputError, Predictions
 from cutline.sources.dataset import open_dataset
+from cutline.sources.request import Request
 
 ROWS = np.arange(9000)
 FRAME = pd.DataFrame(
@@ -33,7 +34,7 @@ def read(request, tmp_path, temporary):
             Predictions(placed(f, n), drop_missing=True, **roles) for n, f in enumerate(frames)
         ]
         limit = "100kB" if request.param in ("disk", "dask") else None
-        with open_dataset(models, identify=identify, memory_limit=limit) as dataset:
+        with open_dataset(models, Request(identify=identify, memory_limit=limit)) as dataset:
             return dataset.parts.collect()
 
     return batches

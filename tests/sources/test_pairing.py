@@ -6,6 +6,7 @@ from cutline.errors import InputError
 from cutline.sources import ids as matching
 from cutline.sources.dataset import open_dataset
 from cutline.sources.predictions import Predictions
+from cutline.sources.request import Request
 
 OLD = ("id,label,score,country", "007,1,0.1,DE", "7,0,0.2,FR", "x,1,0.3,DE")
 
@@ -154,7 +155,7 @@ def test_ids_pair_whatever_form_each_file_has(tmp_path, last, limit):
     model = Predictions(
         tmp_path / "scores", truth_file=tmp_path / "truth", id="id", weight="weight"
     )
-    with open_dataset([model], memory_limit=limit) as dataset:
+    with open_dataset([model], Request(memory_limit=limit)) as dataset:
         right = dataset.parts.map(lambda rows: (rows.weight == rows.outputs[0].score).sum())
         assert right.total() == len(numbers)
 

@@ -8,6 +8,7 @@ import pytest
 
 from cutline import Predictions
 from cutline.sources.dataset import open_dataset
+from cutline.sources.request import Request
 
 ROWS = 20_000
 
@@ -17,7 +18,9 @@ def numbers(request, temporary):
     """The numbers from 0 up, in parts."""
     score = da.arange(ROWS, chunks=1500) if request.param == "dask" else np.arange(ROWS)
     limit = "100kB" if request.param == "disk" else None
-    with open_dataset([Predictions(truth=score % 2, score=score)], memory_limit=limit) as dataset:
+    with open_dataset(
+        [Predictions(truth=score % 2, score=score)], Request(memory_limit=limit)
+    ) as dataset:
         yield dataset.parts.map(lambda rows: rows.outputs[0].score)
 
 
@@ -49,7 +52,7 @@ def spread(request, temporary):
 
     def open_spread(frame, **roles):
         source = dd.from_pandas(frame, npartitions=3) if request.param == "dask" else frame
-        return open_dataset([Predictions(source, **roles)], memory_limit="100kB")
+        return open_dataset([Predictions(source, **roles)], Request(memory_limit="100kB"))
 
     return open_spread
 

@@ -164,7 +164,8 @@ def test_arrays_need_no_heavy_import():
     code = """
 import sys
 from cutline.sources.dataset import Predictions, open_dataset
-with open_dataset([Predictions(truth=[0, 1], score=[1, 2])], by=["a", "b"], progress=True):
+from cutline.sources.request import Request
+with open_dataset([Predictions(truth=[0, 1], score=[1, 2])], Request(by=["a", "b"], progress=True)):
     print({"duckdb", "narwhals", "psutil", "rich", "dask", "pandas"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

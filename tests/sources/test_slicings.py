@@ -12,6 +12,7 @@ import pytest
 from cutline import InputError, Predictions
 from cutline.sources import census
 from cutline.sources.dataset import open_dataset
+from cutline.sources.request import Request
 
 ROWS, SMALL_LIMIT = 9000, 400_000
 MONTHS = [f"{year}-{month:02}" for year in (2020, 2021) for month in range(1, 13)]
@@ -41,7 +42,9 @@ def frame():
 
 def opened(*sources, count=None, id=None, **options):
     """The layout, and each row's slice under every name."""
-    with open_dataset([Predictions(x, count=count, id=id) for x in sources], **options) as data:
+    with open_dataset(
+        [Predictions(x, count=count, id=id) for x in sources], Request(**options)
+    ) as data:
         parts, layout = data.parts.collect(), data.layout
     named = {
         key: np.array(names)[np.concatenate([rows.groups[key] for rows in parts])].tolist()

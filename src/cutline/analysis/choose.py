@@ -22,7 +22,7 @@ from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.review import ReviewSection
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slices import SlicesSection
-from cutline.analysis.subjects import Running, Subject, open_data
+from cutline.analysis.subjects import Subject, open_data
 from cutline.analysis.subsets import with_top_answers
 from cutline.analysis.threshold_table import write_table
 from cutline.analysis.tuning.goal import Goal
@@ -31,6 +31,7 @@ from cutline.analysis.tuning.regions import one_for_every_group
 from cutline.analysis.tuning.review import with_review
 from cutline.analysis.tuning.tuner import Found, Tuner, Unmet
 from cutline.errors import InputError
+from cutline.sources.request import Request
 from cutline.sources.slicings import Slicing
 from cutline.types import FilePath
 
@@ -99,9 +100,9 @@ def choose(
     options = Options.of(confidence, beta, named + limited if by is None else limited + named)
     costs = {"cost_fp": cost_fp, "cost_fn": cost_fn}
     amounts = {name: cost for name, cost in costs.items() if not isinstance(cost, Real | None)}
-    running = Running(memory_limit, scheduler, progress)
     groups, judged = by if per is None else per, [0] if goal.binds else []
-    with open_data([predictions], running, by=groups, amounts=amounts, judged=judged) as data:
+    request = Request(memory_limit, scheduler, progress, groups, amounts=amounts, judged=judged)
+    with open_data([predictions], request) as data:
         if per is None:
             goal = goal.in_groups([*data.layout.slicings], None)
         else:

@@ -8,14 +8,7 @@ from typing import Any
 import numpy as np
 
 from cutline.analysis.data import Data
-from cutline.analysis.deciding import (
-    GivenRule,
-    decide,
-    groups_of,
-    positive_of,
-    truth_column_of,
-    tuned_for_f1,
-)
+from cutline.analysis.deciding import GivenRule, decide, for_cuts, tuned_for_f1
 from cutline.analysis.job import Job
 from cutline.analysis.judge import Judge
 from cutline.analysis.mistakes.search import changes_of, check_wanted
@@ -24,11 +17,11 @@ from cutline.analysis.results.comparison import Comparison
 from cutline.analysis.results.cut import Cut
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.standings import standings
-from cutline.analysis.subjects import Running, open_data
+from cutline.analysis.subjects import open_data
 from cutline.errors import InputError
 from cutline.formulas.names import lookup
-from cutline.inputs.classes import agreed_positive
 from cutline.sources.predictions import Predictions
+from cutline.sources.request import Request
 
 
 def compare(
@@ -77,18 +70,12 @@ def compare(
     most = math.inf if endless else 1
     if max_drop is not None and not (isinstance(max_drop, Real) and 0 <= max_drop < most):
         raise InputError(f"max_drop (--max-drop) is {max_drop!r}. Give a share, such as 0.02.")
-    with open_data(
-        models,
-        Running(memory_limit, scheduler, progress),
-        by=by,
+    request = Request(memory_limit, scheduler, progress, by, show=show)._replace(
         scan=scan if options.scan else None,
-        of_cuts=[key for given in thresholds for key in groups_of(given)],
-        positive=agreed_positive(map(positive_of, thresholds), "cuts"),
-        known_truth=truth_column_of(thresholds[0]),
         judged=[] if max_drop is None else range(1, len(models)),
         identify=mistakes is not None,
-        show=show,
-    ) as data:
+    )
+    with open_data(models, for_cuts(request, thresholds)) as data:
         decisions = _decisions(data, thresholds)
         named = options.named or _under_review(thresholds) or [_usual_metric(data, decisions)]
         # A model that left every doubtful row to a person would pass on all the other metrics.

@@ -16,9 +16,10 @@ from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.tuning.tuner import Found, Tuner
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
+from cutline.inputs.classes import agreed_positive
+from cutline.sources.request import Request
 from cutline.sources.rows import Layout, Model
 from cutline.summaries.thresholds import checked_threshold, to_bfloat16
-from cutline.types import Label
 
 GivenRule: TypeAlias = float | Cut | Mapping[Any, float] | Sequence[float] | None
 
@@ -72,18 +73,15 @@ def for_all_labels(found: Sequence[Found], layout: Layout) -> Found:
     return Found(rule, cost, None if None in held_out else Counts(*np.array(held_out).T))
 
 
-def groups_of(given: GivenRule, *, to_recheck: bool = False) -> tuple[str, ...]:
-    """The slicings that a cut needs."""
-    is_needed = isinstance(given, Cut) and (to_recheck or given.goal.per is not None)
-    return given.goal.grouped_by if isinstance(given, Cut) and is_needed else ()
-
-
-def positive_of(given: GivenRule) -> Label | None:
-    return given.positive if isinstance(given, Cut) else None
-
-
-def truth_column_of(given: GivenRule) -> object:
-    return given.columns.get("truth") if isinstance(given, Cut) else None
+def for_cuts(request: Request, given: Sequence[GivenRule], *, to_recheck: bool = False) -> Request:
+    """With what the saved cuts among the models' rules need of the rows, and say of them."""
+    cuts = [each for each in given if isinstance(each, Cut)]
+    goals = [cut.goal for cut in cuts if to_recheck or cut.goal.per is not None]
+    return request._replace(
+        of_cuts=[key for goal in goals for key in goal.grouped_by],
+        positive=agreed_positive((cut.positive for cut in cuts), "cuts"),
+        known_truth=given[0].columns.get("truth") if isinstance(given[0], Cut) else None,
+    )
 
 
 def _rule(given: GivenRule, layout: Layout) -> SavedRule:

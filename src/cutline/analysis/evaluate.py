@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cutline.analysis.deciding import GivenRule, decide, groups_of, positive_of, truth_column_of
+from cutline.analysis.deciding import GivenRule, decide, for_cuts
 from cutline.analysis.job import Job
 from cutline.analysis.mistakes.search import check_wanted, mistakes_of
 from cutline.analysis.options import Options, metric_names
@@ -15,10 +15,11 @@ from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slices import SlicesSection
 from cutline.analysis.sections.weak_spots import WeakSpotsSection
-from cutline.analysis.subjects import Running, Subject, open_data
+from cutline.analysis.subjects import Subject, open_data
 from cutline.analysis.threshold_table import write_table
 from cutline.errors import InputError
 from cutline.formulas.names import lookup
+from cutline.sources.request import Request
 from cutline.types import FilePath
 
 
@@ -86,19 +87,13 @@ def evaluate(
     if beta is None and any(limit.metric == "fbeta" for limit in limits):
         beta = promises[0].goal.beta
     options = Options.of(confidence, beta, metric_names(metric), required, strict).scanning(scan)
-    with open_data(
-        [predictions],
-        Running(memory_limit, scheduler, progress),
-        by=by,
+    request = Request(memory_limit, scheduler, progress, by, show=show)._replace(
         scan=scan if options.scan else None,
-        of_cuts=groups_of(threshold, to_recheck=True),
-        amounts=promises[0].goal.cost_columns if promises else None,
-        positive=positive_of(threshold),
-        known_truth=truth_column_of(threshold),
+        amounts=promises[0].goal.cost_columns if promises else {},
         judged=[0] if required or any(each.goal.binds for each in promises) else [],
         identify=mistakes is not None,
-        show=show,
-    ) as data:
+    )
+    with open_data([predictions], for_cuts(request, [threshold], to_recheck=True)) as data:
         job = Job(data, decide(data, threshold), options, promises)
         at_threshold = any(lookup(wanted.metric).needs == "answers" for wanted in required)
         if at_threshold and job.decision.origin == "best_f1":

@@ -15,6 +15,7 @@ from cutline.analysis.results.cut import Cut
 from cutline.analysis.results.labelling_plan import LabellingPlan
 from cutline.errors import InputError, option
 from cutline.formulas.names import lookup
+from cutline.sources.request import Request
 from cutline.sources.unlabelled import open_unlabelled
 from cutline.summaries.thresholds import checked_threshold
 from cutline.types import Ints
@@ -67,16 +68,9 @@ def sample(
     _check(size, width, prevalence, seed)
     if (tail := Options.of(confidence, None).tail) is None:
         raise InputError("A forecast of widths needs a confidence level, such as 0.95.")
+    request = Request(memory_limit, scheduler, progress, show=show)
     with open_unlabelled(
-        source,
-        score=score,
-        guide=guide,
-        id=id,
-        show=show,
-        reading={"sheet": sheet, "encoding": encoding},
-        memory_limit=memory_limit,
-        scheduler=scheduler,
-        progress=progress,
+        source, request, score=score, guide=guide, id=id, sheet=sheet, encoding=encoding
     ) as pool:
         aim = _aim(metric, len(pool.models), threshold)
         pilot = Pilot.of(pool.parts, aim, prevalence)

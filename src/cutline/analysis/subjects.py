@@ -1,8 +1,8 @@
 """Whatever a verb is given, as `Data`: predictions, or a summary that stands in for its rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from cutline.errors import InputError
 from cutline.inputs.classes import agreed_positive, listed, spelled_two_ways, two_classes
 from cutline.sources.dataset import open_dataset
 from cutline.sources.predictions import Predictions
+from cutline.sources.request import Request
 from cutline.sources.rows import Layout, Model, Output, Rows
 from cutline.summaries.confusion import Confusion
 from cutline.summaries.curve import Curve
@@ -21,43 +22,12 @@ from cutline.types import Array, Label
 Subject: TypeAlias = Predictions | Curve | Confusion
 
 
-class Running(NamedTuple):
-    """The options of every verb that say where the work is done."""
-
-    memory_limit: int | str | None
-    scheduler: str | None
-    progress: bool
-
-
 @contextmanager
-def open_data(
-    subjects: Sequence[Subject],
-    running: Running,
-    *,
-    by: object = None,
-    of_cuts: Sequence[str] = (),
-    scan: object = None,
-    amounts: Mapping[str, object] | None = None,
-    positive: Label | None = None,
-    known_truth: object = None,
-    judged: Sequence[int] = (),
-    identify: bool = False,
-    show: object = None,
-) -> Iterator[Data]:
-    """Several subjects must be `Predictions`. The options are those of `open_dataset`."""
-    subject = subjects[0]
+def open_data(subjects: Sequence[Subject], request: Request) -> Iterator[Data]:
+    """Several subjects must be `Predictions`."""
+    subject, positive = subjects[0], request.positive
     if models := [each for each in subjects if isinstance(each, Predictions)]:
-        wanted: dict[str, Any] = {
-            "by": by,
-            "of_cuts": of_cuts,
-            "scan": scan,
-            "amounts": amounts,
-            "positive": positive,
-        }
-        wanted |= {"identify": identify, "show": show}
-        with open_dataset(
-            models, judged=judged, known_truth=known_truth, **wanted, **running._asdict()
-        ) as dataset:
+        with open_dataset(models, request) as dataset:
             yield Data(dataset.layout, dataset.parts, excerpts=dataset.excerpts)
         return
     if not isinstance(subject, Curve | Confusion):
@@ -65,9 +35,9 @@ def open_data(
             f"Expected Predictions, a Curve or a Confusion, but got a {type(subject).__name__}. "
             "Wrap a file or a data frame as Predictions(source, truth=..., score=...)."
         )
-    if identify:
+    if request.identify:
         raise InputError("A list of mistakes needs the rows. Pass Predictions, not a summary.")
-    if by is not None or of_cuts or scan is not None or amounts:
+    if request.by is not None or request.scan is not None or request.of_cuts or request.amounts:
         raise InputError("Slices and per-row costs need the rows. Pass Predictions, not a summary.")
     if not (subject.tally.score.size if isinstance(subject, Curve) else subject.table.weight.any()):
         raise InputError("There are no rows, or none with a weight above 0. Add at least one.")

@@ -1,11 +1,11 @@
 """Opening one or more models' predictions as checked, paired and coded rows."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
+from cutline.inputs.arrays import is_dask
 from cutline.inputs.checks import by_position
 from cutline.sources.batch import concatenate
 from cutline.sources.census import Census
@@ -18,63 +18,29 @@ from cutline.sources.labelling import is_labelling
 from cutline.sources.one_hot import one_hot_as_labels
 from cutline.sources.plan import Plan, make_plan
 from cutline.sources.predictions import Predictions
+from cutline.sources.request import Request
 from cutline.sources.rows import Dataset, Rows
-from cutline.sources.storage.budget import bytes_for_labels, bytes_per_row, limit_in_bytes
+from cutline.sources.storage.budget import bytes_for_labels, bytes_per_row
 from cutline.sources.storage.store import Store
 from cutline.sources.storage.workspace import Workspace
 from cutline.sources.tables.base import InputTable
 from cutline.summaries.parts import InMemory, Parts
-from cutline.types import Label
 
 
 @contextmanager
-def open_dataset(
-    models: Sequence[Predictions],
-    *,
-    by: Any = None,
-    of_cuts: Sequence[str] = (),
-    scan: Any = None,
-    amounts: Mapping[str, Any] | None = None,
-    positive: Label | None = None,
-    known_truth: object = None,
-    judged: Collection[int] = (),
-    identify: bool = False,
-    show: Any = None,
-    memory_limit: int | str | None = None,
-    progress: bool = False,
-    scheduler: str | None = None,
-) -> Iterator[Dataset]:
+def open_dataset(models: Sequence[Predictions], request: Request) -> Iterator[Dataset]:
     """Read the models' rows once, into memory, onto disk or across a cluster.
 
     The dataset can be used until the block ends, when every temporary file is removed.
-
-    Args:
-        models: They must describe the same rows.
-        by: What to slice by: a column's name, several names, an array, or a mapping of them.
-        of_cuts: The slicings that saved cuts go by. Any that `by` lacks go to `Layout.of_cuts`.
-        scan: Columns to open for a search of slices, or True for all that fill no role.
-        amounts: Further numbers for each row, such as costs: column names or arrays.
-        positive: The positive class of a saved cut. The models may not name another.
-        known_truth: The column that was the truth when that cut was chosen, so is not in doubt.
-        judged: The numbers of the models that a verdict is passed on. With `drop_missing`, a row
-            that lacks only such a model's output is kept, and counts against that model.
-        identify: Fill `Rows.position`, and `Rows.id` if the models name an id.
-        show: With `identify`, the columns whose cells `Dataset.excerpts` gives.
-        memory_limit: Bytes, or text such as "500MB". By default, half of what there is.
-        progress: Show a bar during long runs, if standard error is a terminal.
-        scheduler: The address of a Dask scheduler whose workers can read the files.
     """
-    limit = limit_in_bytes(memory_limit)
-    with Workspace(limit, progress=progress, remote=scheduler is not None) as space:
-        plan, tables = make_plan(
-            models, (by, of_cuts), scan, amounts or {}, positive, judged, space
-        )
+    with request.workspace(has_dask=any(is_dask(model.source) for model in models)) as space:
+        plan, tables = make_plan(models, request, space)
         space.source = plan.source or space.source
-        excerpts = Excerpts(tables, show) if identify else None
-        store = store_for(tables, len(models), space, scheduler)
-        layout, parts, _ = dataset = _read(tables, plan, store, identify)
+        excerpts = Excerpts(tables, request.show) if request.identify else None
+        store = store_for(tables, len(models), space, request.scheduler)
+        layout, parts, _ = dataset = _read(tables, plan, store, request.identify)
         notes = [*on_labelling(dataset)] if any(map(is_labelling, tables)) else []
-        if notes := [*notes, *doubts(models, tables, dataset, known_truth)]:
+        if notes := [*notes, *doubts(models, tables, dataset, request.known_truth)]:
             layout = replace(layout, notes=(*layout.notes, *notes))
         yield Dataset(layout, parts, None if excerpts is None else partial(excerpts.at, store))
 

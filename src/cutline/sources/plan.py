@@ -1,18 +1,26 @@
 """What to read from where, for all the models together, and what they agree on."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cutline.errors import InputError, option
-from cutline.inputs.arrays import is_bfloat16, is_dask
+from cutline.inputs.arrays import is_bfloat16
 from cutline.inputs.classes import listed, spelling
 from cutline.inputs.labels import plain_label
 from cutline.sources.batch import ID, OUTPUT_ROLES, UNIT, ColumnSpec, Field
 from cutline.sources.guessing import guessed_columns
 from cutline.sources.labelling import DRAW, LABEL, is_labelling, select_design
-from cutline.sources.predictions import ROW_ROLES, Predictions, is_path, select_roles
+from cutline.sources.predictions import (
+    ROW_ROLES,
+    Predictions,
+    checked_table,
+    column_options,
+    is_path,
+    select_roles,
+)
+from cutline.sources.request import Request
 from cutline.sources.roles import ROLES, column_spec, is_name, possible_columns
 from cutline.sources.rows import Model
 from cutline.sources.shapes import with_class_axis
@@ -68,30 +76,25 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    models: Sequence[Predictions],
-    by: tuple[Any, Sequence[str]],
-    scan: Any,
-    amounts: Mapping[str, Any],
-    of_cut: Label | None,
-    judged: Collection[int],
-    space: Workspace,
+    models: Sequence[Predictions], request: Request, space: Workspace
 ) -> tuple[Plan, list[InputTable]]:
     """The plan, and one table for each source however many models use it."""
-    _agreed("truths to ignore", [model._options.ignore or () for model in models])
-    positive = _positive(models, plain_label(of_cut))
-    space.remote |= any(is_dask(model.source) for model in models)
+    given, judged = [*map(column_options, models)], request.judged
+    _agreed("truths to ignore", [options.ignore or () for options in given])
+    positive = _positive(given, plain_label(request.positive))
     own, tables = _open_tables(models, positive, space)
     flatten = _agreed("flatten option", [model.flatten for model in models])
-    slicings = select_slicings(by[0], tables, ColumnSpec(flatten=flatten))
-    unasked = [key for key in dict.fromkeys(by[1]) if key not in slicings]
-    slicings |= select_for_cuts(unasked, tables, ColumnSpec(flatten=flatten))
-    for name, value in amounts.items():
-        options = ColumnSpec(drop_missing=any(m.drop_missing for m in models), flatten=flatten)
+    plain = ColumnSpec(flatten=flatten)
+    slicings = select_slicings(request.by, tables, plain)
+    unasked = [key for key in dict.fromkeys(request.of_cuts) if key not in slicings]
+    slicings |= select_for_cuts(unasked, tables, plain)
+    for name, value in request.amounts.items():
+        options = plain._replace(drop_missing=any(model.drop_missing for model in models))
         for table in tables_with(value, tables):
             spec = column_spec("amount", value, table, options, name)
             table.select(Field("amount", table.owner, name), spec)
     _select_ids(models, own, tables)
-    list_columns = select_scanned(scan, tables, ColumnSpec(flatten=flatten))
+    list_columns = select_scanned(request.scan, tables, plain)
 
     specs = {field: spec for table in tables for field, spec in table.specs.items()}
     copies: dict[Field, list[Field]] = {field.shared: [] for field in specs if field != ID}
@@ -122,11 +125,11 @@ def make_plan(
         tuple(dict.fromkeys([path for table in tables for path in table.paths])),
         any(table.has_text_labels() for table in tables),
         positive,
-        of_cut is not None,
+        request.positive is not None,
         slicings,
         unasked,
         list_columns,
-        _agreed("classes", [model._options.classes for model in models]),
+        _agreed("classes", [options.classes for options in given]),
         *_agreed("sampling", [(m.prevalence, m.negatives_kept) for m in models], (None, None)),
     )
     return plan, tables
@@ -152,6 +155,7 @@ def _open_tables(
 ) -> tuple[list[InputTable], list[InputTable]]:
     """Each model's own table, and all the tables, with the models' roles selected."""
     tables: dict[object, InputTable] = {}
+    options = [column_options(model)._replace(positive=positive) for model in models]
 
     def table_of(source: Any, model: Predictions, owner: int, *roles: Sequence[str]) -> InputTable:
         key: object = owner if source is None else (id(source),)
@@ -165,16 +169,16 @@ def _open_tables(
 
     own: list[InputTable] = []
     for number, model in enumerate(models):
-        if model._table is not None:
-            own.append(tables.setdefault(number, model._table.owned_by(number)))
+        if (checked := checked_table(model)) is not None:
+            own.append(tables.setdefault(number, checked.owned_by(number)))
         else:
             truth = [["truth"]] if model.truth_file is None else []
             own.append(table_of(model.source, model, number, *truth, OUTPUT_ROLES))
-            select_roles(model, own[-1], number, model._options._replace(positive=positive))
+            select_roles(model, own[-1], number, options[number])
     for owner, (model, beside) in enumerate(zip(models, own, strict=True), len(models)):
         if model.truth_file is not None:
             table = table_of(model.truth_file, model, owner, ["truth"])
-            _select_truth(model, table, owner, beside, model._options._replace(positive=positive))
+            _select_truth(model, table, owner, beside, options[owner - len(models)])
     # One workbook is enough, since the option goes to a truth file and to every model alike.
     sheet = next((model.sheet for model in models if model.sheet is not None), None)
     if sheet is not None and not any(table.has_sheets for table in tables.values()):
@@ -257,8 +261,8 @@ def _select_ids(
             table.select(UNDECLARED_ID._replace(owner=table.owner), spec)
 
 
-def _positive(models: Sequence[Predictions], of_cut: Label | None) -> Label | None:
-    named = [label for model in models if (label := model._options.positive) is not None]
+def _positive(given: Sequence[ColumnSpec], of_cut: Label | None) -> Label | None:
+    named = [options.positive for options in given if options.positive is not None]
     if not named:
         return of_cut
     meant = _agreed("positive class", list(map(spelling, named)))

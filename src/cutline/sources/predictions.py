@@ -210,6 +210,15 @@ class Predictions:
             )
 
 
+def column_options(model: Predictions) -> ColumnSpec:
+    """Its options that say how to read a column, checked. They are no part of the public class."""
+    return model._options
+
+
+def checked_table(model: Predictions) -> FrameTable | None:
+    return model._table
+
+
 def select_roles(model: Predictions, table: InputTable, owner: int, options: ColumnSpec) -> None:
     """Ask the model's table for the roles that it fills, and that a truth file does not."""
     roles = {role: getattr(model, role) for role in ("truth", *OUTPUT_ROLES)}

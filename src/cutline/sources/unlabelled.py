@@ -20,10 +20,9 @@ from cutline.sources.excerpts import Excerpts, named_columns
 from cutline.sources.guessing import guessed_columns
 from cutline.sources.labelling import is_labelling
 from cutline.sources.plan import open_source
+from cutline.sources.request import Request
 from cutline.sources.roles import ROLES, column_spec, is_name
 from cutline.sources.rows import Excerpt
-from cutline.sources.storage.budget import limit_in_bytes
-from cutline.sources.storage.workspace import Workspace
 from cutline.sources.tables.base import InputTable
 from cutline.summaries.parts import InMemory, Parts
 from cutline.types import Array, ArrayLike
@@ -44,20 +43,10 @@ class Unlabelled(NamedTuple):
 
 @contextmanager
 def open_unlabelled(
-    source: Any,
-    *,
-    score: Any,
-    guide: Any,
-    id: Any,
-    show: Any,
-    reading: Mapping[str, str | None],
-    memory_limit: int | str | None,
-    scheduler: str | None,
-    progress: bool,
+    source: Any, request: Request, *, score: Any, guide: Any, id: Any, **reading: str | None
 ) -> Iterator[Unlabelled]:
     """The options are those of `sample`. `reading` has the sheet and the encoding."""
-    remote = scheduler is not None or is_dask(source)
-    with Workspace(limit_in_bytes(memory_limit), progress=progress, remote=remote) as space:
+    with request.workspace(has_dask=is_dask(source)) as space:
         models = _models(score)
         needed = [*map(str, filter(is_name, models.values()))] or ROLES["score"].usual_names
         table = open_source(source, 0, [needed], space, **reading)
@@ -69,9 +58,9 @@ def open_unlabelled(
         names = _select(table, models, guide)
         id = table.find("id") if id is None else id
         id_name = table.require(id, "id") if is_name(id) else None if id is None else "id"
-        shown = {**({id_name: id} if id_name else {}), **named_columns(show, table)}
+        shown = {**({id_name: id} if id_name else {}), **named_columns(request.show, table)}
         excerpts, fields = Excerpts([table], shown), [*table.specs]
-        store = store_for([table], len(fields), space, scheduler)
+        store = store_for([table], len(fields), space, request.scheduler)
         sized = table.batches(store).map(lambda batch: (batch, length(batch)))
         batches, rows = store.keep(sized, 0)
         if not rows:
