@@ -284,6 +284,9 @@ def test_other_scores_than_the_cuts_are_refused():
         {"rule": "groups"},
         {"rule": "abstention", "threshold": 0.5, "classes": [0, 1]},
         {"metrics": {}},
+        {"cost": 5},
+        {"single": []},
+        {"logits": []},
     ],
 )
 def test_a_damaged_file_is_refused(tmp_path, change):

@@ -17,7 +17,7 @@ from cutline.analysis.results.report import Report
 from cutline.analysis.rules.abstention import Abstention
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.rules.threshold import Threshold
-from cutline.analysis.scale import Scale
+from cutline.analysis.score_scale import ScoreScale
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.review import ReviewSection
 from cutline.analysis.sections.section import Findings
@@ -25,11 +25,10 @@ from cutline.analysis.sections.slices import SlicesSection
 from cutline.analysis.subjects import Subject, open_data
 from cutline.analysis.subsets import with_top_answers
 from cutline.analysis.threshold_table import write_table
+from cutline.analysis.tuning.best_rule import best_rule
+from cutline.analysis.tuning.found import Found, Unmet
 from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.tuning.per_group import PerGroup
-from cutline.analysis.tuning.regions import one_for_every_group
-from cutline.analysis.tuning.review import with_review
-from cutline.analysis.tuning.tuner import Found, Tuner, Unmet
+from cutline.analysis.tuning.goal_options import goal_of, with_groups
 from cutline.errors import InputError
 from cutline.sources.request import Request
 from cutline.sources.slicings import Slicing
@@ -89,7 +88,7 @@ def choose(
         says why.
     """
     plain = Options.of(confidence, beta)
-    goal = Goal.of(
+    goal = goal_of(
         metric, plain.beta, require, (cost_fp, cost_fn), budget, plain.confidence, review
     )
     if by is not None and per is not None:
@@ -104,17 +103,14 @@ def choose(
     request = Request(memory_limit, scheduler, progress, groups, amounts=amounts, judged=judged)
     with open_data([predictions], request) as data:
         if per is None:
-            goal = goal.in_groups([*data.layout.slicings], None)
+            goal = with_groups(goal, [*data.layout.slicings], None)
         else:
-            goal = goal.in_groups([], _one_column(data.layout.slicings))
+            goal = with_groups(goal, [], _one_column(data.layout.slicings))
         _check_choosable(data, goal)
         if table is not None:
             write_table(data, table)
         if data.layout.task == "multilabel":
             return _for_each_label(data, goal, options)
-        if data.layout.task == "multiclass":
-            scale, data = Scale.of(data), with_top_answers(data)
-            data.once("scale", lambda: scale)
         return _for_one_label(data, goal, options)[0]
 
 
@@ -152,39 +148,30 @@ def _check_choosable(data: Data, goal: Goal) -> None:
         )
 
 
-def _search(data: Data, goal: Goal) -> Found:
-    if goal.review:
-        return with_review(data, goal)
-    if goal.per is not None:
-        return PerGroup(data, goal).found()
-    if goal.by:
-        return one_for_every_group(data, goal)
-    if (found := (tuner := Tuner(data, goal)).best()) is None:
-        raise tuner.unmet()
-    return found
-
-
 def _for_one_label(data: Data, goal: Goal, options: Options) -> tuple[Cut, Found]:
+    scale = ScoreScale.of(data)
+    if data.layout.task == "multiclass":
+        data = with_top_answers(data)
     try:
-        found = _search(data, goal)
+        found = best_rule(data, goal)
     except Unmet as unmet:
         shortfall = Shortfall(**vars(unmet))
     else:
-        return _cut(data, goal, options, found), found
+        return _cut(data, goal, options, scale, found), found
     if goal.certifies:
         with suppress(Unmet):
             loose = replace(goal, confidence=None)
-            guess = _cut(data, loose, options, _search(data, loose))
+            guess = _cut(data, loose, options, scale, best_rule(data, loose))
             shortfall = shortfall._replace(best_guess=guess)
     nothing = _NOTHING if data.layout.task == "binary" else Found(Abstention(-math.inf))
-    return _without_rule(_cut(data, goal, options, nothing), shortfall), nothing
+    return _without_rule(_cut(data, goal, options, scale, nothing), shortfall), nothing
 
 
 def _for_each_label(data: Data, goal: Goal, options: Options) -> Cut:
     found = data.for_each_label(lambda own: _for_one_label(own, goal, options))
     labels = dict(zip(data.layout.classes, (cut for cut, _ in found), strict=True))
     whole = for_all_labels([own for _, own in found], data.layout)
-    cut = _cut(data, goal, options._replace(named=()), whole)
+    cut = _cut(data, goal, options._replace(named=()), ScoreScale.of(data), whole)
     if not all(labels.values()):
         return replace(_without_rule(cut, Shortfall()), labels=labels)
     assert cut.report is not None
@@ -194,7 +181,7 @@ def _for_each_label(data: Data, goal: Goal, options: Options) -> Cut:
     return replace(cut, labels=labels, expected=expected)
 
 
-def _cut(data: Data, goal: Goal, options: Options, found: Found) -> Cut:
+def _cut(data: Data, goal: Goal, options: Options, scale: ScoreScale, found: Found) -> Cut:
     layout, decision = data.layout, Decision(found.rule, held_out=found.held_out)
     job = Job(data, decision, options._replace(judges_probabilities=False))
     card, sections = findings_of(job)
@@ -214,7 +201,7 @@ def _cut(data: Data, goal: Goal, options: Options, found: Found) -> Cut:
         counts=counts,
         metrics=metrics,
         cost=found.cost,
-        expected=dict(found.expected),
+        expected={} if found.expected is None else {goal.measure: found.expected},
         single=found.single,
         searched=found.searched,
         certified=goal.certifies,
@@ -222,7 +209,7 @@ def _cut(data: Data, goal: Goal, options: Options, found: Found) -> Cut:
         columns=report.columns,
         logits=layout.models[0].logits,
         answers=layout.classes if layout.models[0].is_from_top_score else (),
-        scale=data.once("scale", lambda: Scale.of(data)),
+        scale=scale,
     )
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from cutline.analysis.data import Data
 from cutline.analysis.results.cut import Cut
-from cutline.analysis.rules.abstention import Abstention
 from cutline.analysis.rules.label_thresholds import LabelThresholds
 from cutline.analysis.rules.own_answer import OwnAnswer
 from cutline.analysis.rules.rule import Decision, SavedRule
 from cutline.analysis.rules.threshold import Threshold
+from cutline.analysis.tuning.found import Found
 from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.tuning.tuner import Found, Tuner
+from cutline.analysis.tuning.tuner import Tuner
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
 from cutline.inputs.classes import agreed_positive
@@ -27,7 +27,7 @@ GivenRule: TypeAlias = float | Cut | Mapping[Any, float] | Sequence[float] | Non
 def decide(data: Data, given: GivenRule, model: int = 0) -> Decision:
     layout, own = data.layout, data.layout.models[model]
     if given is not None:
-        abstains = isinstance(given, Cut) and isinstance(given.rule, Abstention)
+        abstains = isinstance(given, Cut) and given.usable_rule().task == "multiclass"
         if own.score_range is None and not own.has_top_score:
             raise InputError(
                 "A threshold needs scores, and these predictions are labels. "

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from cutline.analysis.scale import Scale
+from cutline.analysis.score_scale import ScoreScale
 from cutline.errors import InputError
 from cutline.inputs.arrays import as_numbers, widened
 from cutline.inputs.checks import by_position, check_lengths, checked_labels, reject
@@ -21,7 +21,9 @@ _FEW = 200
 """Up to so many logits, plain Python is quicker than NumPy."""
 
 
-def score_columns(scores: Any, classes: Sequence[Label], scale: Scale | None) -> Sequence[Array]:
+def score_columns(
+    scores: Any, classes: Sequence[Label], scale: ScoreScale | None
+) -> Sequence[Array]:
     """One for each of the `classes`, or without any just one, each in its own precision."""
     columns: Any = _as_matrix(scores, len(classes))
     if columns is None:
@@ -58,7 +60,7 @@ def from_top_scores(scores: Any, predicted: Any, classes: tuple[Label, ...]) -> 
             "say which class that is. Give the labels too, with predicted=. If these are "
             f"probabilities of {classes[1]!r}, give predicted={classes[1]!r}."
         )
-    [top] = score_columns(scores, (), Scale("probability", 1.0))
+    [top] = score_columns(scores, (), ScoreScale("probability", 1.0))
     said = encode([predicted] * len(top) if np.isscalar(predicted) else predicted, "predicted")
     said = checked_labels(tidied(said), "predicted")
     check_lengths({"scores": top, "predicted": said.codes})

@@ -10,7 +10,6 @@ import numpy as np
 from cutline.analysis.families.reviews import sent_to_review
 from cutline.analysis.job import Job, Promise
 from cutline.analysis.options import Options
-from cutline.analysis.rules.group_thresholds import GroupThresholds
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.subsets import MERGED, regrouped
@@ -21,7 +20,7 @@ from cutline.analysis.wording import amount, place_text, quoted
 from cutline.formulas.counts import flagged
 from cutline.inputs.classes import find_label
 from cutline.sources.rows import Rows
-from cutline.types import Array, Ints, Status
+from cutline.types import Array, Status
 from cutline.uncertainty.estimates import score_interval
 from cutline.uncertainty.influence import Terms
 from cutline.uncertainty.row_means import RowMeans
@@ -59,13 +58,10 @@ def _grouped(job: Job, goal: Goal) -> Iterator[tuple[Job, list[str]]]:
     """For each column, a job on the groups that were promised something, and where those are."""
     rule, options = job.decision.rule, job.options._replace(required=(), judges_probabilities=False)
     for by in goal.grouped_by if goal.require else ():
-        names = job.data.layout.grouping(by).names
-        codes: Ints = np.arange(len(names))
+        names, codes, covers_pool = rule.promised_groups(job.data.layout.grouping(by).names)
         places = [place_text(by, name) for name in names]
-        if isinstance(rule, GroupThresholds):
-            codes, places = rule.places, [place_text(by, name) for name in rule.groups]
-            if rule.covers_pool or (job.options.strict and len(places) in codes):
-                places.append(f"for the pooled and new groups of {quoted(by)}")
+        if covers_pool or (job.options.strict and len(names) in codes):
+            places.append(f"for the pooled and new groups of {quoted(by)}")
         data = regrouped(job.data, by, codes, [*map(str, range(len(places) + 1))])
         yield Job(data, job.decision, options), places
 
@@ -78,13 +74,11 @@ def _in_groups(grouped: list[tuple[Job, list[str]]], goal: Goal, looks: int) -> 
 
 
 def _by_label(job: Job) -> Iterator[tuple[Job, Promise]]:
-    thresholds, promises = (
-        job.decision.rule.threshold,
-        {x.label: x for x in job.promises if x.label is not None},
-    )
+    thresholds = job.decision.rule.threshold
     if job.data.layout.task != "multilabel" or not isinstance(thresholds, dict):
         yield job, job.promises[0]
         return
+    promises = {x.label: x for x in job.promises if x.label is not None}
     options = Options(job.options.confidence, job.options.beta, strict=job.options.strict)
     for data, (label, threshold) in zip(job.data.labels(), thresholds.items(), strict=True):
         key = find_label(label, promises)
@@ -102,13 +96,8 @@ def _checks(job: Job, promise: Promise, looks: int) -> Iterator[Check]:
         spent = (sent_to_review(decision) if goal.review else decision).answers
         yield _no_higher(job, text, spent, min(goal.budget / total, 1), promise, looks)
     if PER_ROW in (goal.cost_fp, goal.cost_fn):
-        yield Check(
-            "its cost, since only costs in a column can be rechecked",
-            math.nan,
-            math.nan,
-            "inconclusive",
-            True,
-        )
+        text = "its cost, since only costs in a column can be rechecked"
+        yield Check(text, math.nan, math.nan, "inconclusive", binding=True)
     elif promise.cost is not None:
 
         def costs(rows: Rows) -> Array:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from cutline.analysis.estimate import Estimate, defined, to_dicts
 from cutline.analysis.results.report import Report
-from cutline.analysis.rules.rule import SavedRule, ThresholdValue
-from cutline.analysis.rules.threshold import as_stored
-from cutline.analysis.scale import Scale
+from cutline.analysis.rules.rule import SavedRule, ThresholdValue, as_stored
+from cutline.analysis.score_scale import ScoreScale
+from cutline.analysis.tuning.found import Single
 from cutline.analysis.tuning.goal import Goal
 from cutline.formulas.counts import Counts
 from cutline.summaries.outline import Outline
@@ -58,8 +58,7 @@ class Choice:
     cost: float | None = None
     expected: Mapping[str, float] = field(default_factory=dict, compare=False)
     """Cross-fitted values: what the tuned metric or cost should come to on new rows."""
-    single: tuple[float, float] | None = field(default=None, compare=False)
-    """With `per`, the one threshold that keeps the same promises, and what is expected of it."""
+    single: Single | None = field(default=None, compare=False)
     certified: bool = False
     """Whether the requirements, and a budget that is a share, hold on new rows."""
     thinned: bool = False
@@ -71,7 +70,7 @@ class Choice:
     """As `Model.logits`: the threshold is on log-odds, under softmax of these classes if any."""
     answers: tuple[Label, ...] = ()
     """If it was chosen on a label of two and its top score: the negative and the positive."""
-    scale: Scale | None = None
+    scale: ScoreScale | None = None
     """None if it was saved in a file of version 1."""
     shortfall: Shortfall | None = None
     report: Report | None = field(default=None, compare=False)
@@ -101,8 +100,8 @@ class Choice:
         }
         if self.single is not None:
             found["single"] = {
-                "threshold": as_stored(self.single[0]),
-                "expected": defined(self.single[1]),
+                "threshold": as_stored(self.single.threshold),
+                "expected": defined(self.single.expected),
             }
         if self.columns or self.report is not None:
             found["columns"] = dict(self.columns)

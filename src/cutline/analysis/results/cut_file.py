@@ -8,23 +8,24 @@ from typing import Any, TypeVar, get_args
 from cutline.analysis.estimate import Estimate
 from cutline.analysis.options import Options
 from cutline.analysis.results.choice import Choice
-from cutline.analysis.rules import SAVED_RULES
-from cutline.analysis.rules.abstention import Abstention
-from cutline.analysis.rules.group_thresholds import GroupThresholds
-from cutline.analysis.rules.threshold import from_stored
-from cutline.analysis.scale import Scale, ScaleName
+from cutline.analysis.rules import saved_rule
+from cutline.analysis.rules.rule import SavedRule, from_stored
+from cutline.analysis.score_scale import ScaleName, ScoreScale
+from cutline.analysis.tuning.found import Single
 from cutline.analysis.tuning.goal import IMPLIED, Goal
+from cutline.analysis.tuning.goal_options import goal_of, with_groups
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
 from cutline.formulas.names import lookup
 from cutline.inputs.classes import find_label
 from cutline.render.output import atomic, expanded
-from cutline.types import FilePath
+from cutline.types import FilePath, Label
 
 C = TypeVar("C", bound=Choice)
 
 FORMAT = "cutline.cut"
 VERSION = 2
+_LABEL = (bool, int, str)
 
 
 def write_cut(cut: Choice, path: FilePath) -> None:
@@ -61,49 +62,64 @@ def read_cut(kind: type[C], path: FilePath) -> C:
 
 def _cut(kind: type[C], stored: dict[str, Any]) -> C:
     labels = {each["positive"]: _cut(kind, each) for each in stored.get("labels", [])}
-    rule = next(filter(None, (rule.from_dict(stored) for rule in SAVED_RULES)))
-    goal, is_binary = _goal(stored["goal"]), not (labels or isinstance(rule, Abstention))
-    _typed(stored["positive"], *(bool, int, str) if is_binary else (type(None),))
-    if (goal.review, goal.per is not None) != (rule.has_review, isinstance(rule, GroupThresholds)):
-        raise ValueError("its rule does not fit its goal")
-    if goal.per is not None and [*stored["expected"]] != [goal.measure]:
-        raise ValueError("it lacks what is expected of it")
+    rule = saved_rule(stored)
     counts = None if labels else Counts(*(_number(stored["counts"][x]) for x in Counts._fields))
-    if _typed(stored["rows"], int) < 1 or not (counts is None or min(counts) >= 0 < sum(counts)):
-        raise ValueError("its counts are impossible")
-    needed = ["recall", "specificity"] * is_binary + ["reviewed", "accuracy"] * goal.review
-    if not {*needed} <= stored["metrics"].keys():
-        raise ValueError("it lacks some metrics")
-    logits = _typed(stored.get("logits"), list, type(None))
-    if logits and any(find_label(x, logits) is None for x in rule.classes or [stored["positive"]]):
-        raise ValueError("one of its classes has no logit")
-    answers = tuple(_typed(x, bool, int, str) for x in _typed(stored.get("answers", []), list))
-    if answers and answers[1:] != (stored["positive"],):
-        raise ValueError("its answers are not its two classes")
-    single = stored.get("single")
-    return kind(
+    single, logits, scale = (stored.get(key) for key in ("single", "logits", "scale"))
+    cut = kind(
         rule=rule,
-        positive=stored["positive"],
-        goal=goal,
-        rows=stored["rows"],
+        positive=_typed(stored["positive"], *_LABEL if rule.task == "binary" else [type(None)]),
+        goal=_goal(stored["goal"]),
+        rows=_typed(stored["rows"], int),
         dropped=_typed(stored["dropped"], int),
         negatives_kept=_typed(stored["negatives_kept"], float, int, type(None)),
         counts=counts,
         metrics={lookup(name).name: _estimate(each) for name, each in stored["metrics"].items()},
         cost=_typed(stored["cost"], float, int, type(None)),
         expected={name: _number(value) for name, value in stored["expected"].items()},
-        single=single and (from_stored(single["threshold"]), _number(single["expected"])),
+        single=None if single is None else _single(single),
         certified=_typed(stored["certified"], bool),
         thinned=_typed(stored["thinned"], bool),
         labels=labels,
         columns=_typed(stored.get("columns", {}), dict),
-        logits=None if logits is None else tuple(_typed(x, bool, int, str) for x in logits),
-        answers=answers,
-        scale=None if stored.get("scale") is None else _scale(Scale(**stored["scale"])),
+        logits=None if logits is None else _labels(logits),
+        answers=_labels(stored.get("answers", [])),
+        scale=None if scale is None else _scale(ScoreScale(**scale)),
     )
+    _check_agreement(cut, rule)
+    return cut
 
 
-def _scale(scale: Scale) -> Scale:
+def _check_agreement(cut: Choice, rule: SavedRule) -> None:
+    goal, counts = cut.goal, cut.counts
+    if (goal.review, goal.per) != (rule.has_review, rule.per):
+        raise ValueError("its rule does not fit its goal")
+    if (cut.certified and not goal.certifies) or (cut.cost is not None and goal.cost_fp is None):
+        raise ValueError("its evidence does not fit its goal")
+    if goal.per is not None and [*cut.expected] != [goal.measure]:
+        raise ValueError("it lacks what is expected of it")
+    if cut.rows < 1 or not (counts is None or min(counts) >= 0 < sum(counts)):
+        raise ValueError("its counts are impossible")
+    needed = {"recall", "specificity"} if rule.task == "binary" else set()
+    if not needed | ({"reviewed", "accuracy"} if goal.review else set()) <= cut.metrics.keys():
+        raise ValueError("it lacks some metrics")
+    scored = rule.classes if cut.positive is None else [cut.positive]
+    if cut.logits and any(find_label(label, cut.logits) is None for label in scored):
+        raise ValueError("one of its classes has no logit")
+    if cut.scale is not None and (cut.scale.name == "log_odds") != (cut.logits is not None):
+        raise ValueError("its scale does not fit its logits")
+    if cut.answers and cut.answers[1:] != (cut.positive,):
+        raise ValueError("its answers are not its two classes")
+
+
+def _single(stored: dict[str, Any]) -> Single:
+    return Single(from_stored(stored["threshold"]), _number(stored["expected"]))
+
+
+def _labels(stored: Any) -> tuple[Label, ...]:
+    return tuple(_typed(label, *_LABEL) for label in _typed(stored, list))
+
+
+def _scale(scale: ScoreScale) -> ScoreScale:
     if scale.name not in get_args(ScaleName) or not 0 <= _number(scale.share_in_0_to_1) <= 1:
         raise ValueError("its scale is impossible")
     return scale
@@ -119,8 +135,8 @@ def _goal(stored: dict[str, Any]) -> Goal:
     budget = "100%" if _typed(goal.budget, int, float, type(None)) == 1.0 else goal.budget
     Options.of(goal.confidence, goal.beta)
     metric = None if implied else goal.objective
-    again = Goal.of(metric, goal.beta, require, (fp, fn), budget, None, goal.review)
-    again.in_groups(by, _typed(goal.per, str, type(None)))
+    again = goal_of(metric, goal.beta, require, (fp, fn), budget, None, goal.review)
+    with_groups(again, by, _typed(goal.per, str, type(None)))
     if (again.objective == "cost") != (goal.objective == "cost"):
         raise ValueError("its objective does not fit its costs")
     return dataclasses.replace(goal, require=require, by=by)

@@ -19,14 +19,14 @@ def whose_promise(cut: Choice) -> str:
     if not cut.goal.grouped_by or not cut.goal.require:
         return ""
     columns = joined(map(repr, cut.goal.grouped_by))
-    if isinstance(rule := cut.rule, GroupThresholds) and rule.pooled:
+    if (rule := _per_group(cut)) and rule.pooled:
         pool = ", and in the pool" if rule.covers_pool else ""
         return f" in every group of {columns} that has its own threshold{pool},"
     return f" in every group of {columns},"
 
 
 def group_blocks(cut: Choice) -> Iterator[Block]:
-    if isinstance(rule := cut.rule, GroupThresholds):
+    if rule := _per_group(cut):
         yield _gain(cut)
         yield _pool(cut, rule)
         if cut.report is None:
@@ -38,21 +38,20 @@ def group_blocks(cut: Choice) -> Iterator[Block]:
 
 
 def group_notes(cut: Choice) -> list[str]:
-    rule = cut.rule
-    if not (isinstance(rule, GroupThresholds) and cut.goal.require and rule.pooled):
+    rule = _per_group(cut)
+    if not (rule and cut.goal.require and rule.pooled) or rule.covers_pool:
         return []
     names = joined(map(quoted, rule.pooled))
-    lack = f"Nothing is promised for {names}, with too few rows even when pooled."
-    return [] if rule.covers_pool else [lack]
+    return [f"Nothing is promised for {names}, with too few rows even when pooled."]
 
 
 def group_charts(cut: Choice, usual: Mapping[str, Chart]) -> dict[str, Chart]:
     """Each group's threshold, and the report's chart of each column with the target drawn in."""
     found: dict[str, Chart] = {}
-    if isinstance(rule := cut.rule, GroupThresholds):
+    if rule := _per_group(cut):
         each = sorted(rule.threshold.items(), key=lambda pair: -pair[1])
         dots = [Dot(str(name), value) for name, value in each[:: len(each) // 40 + 1]]
-        single = cut.single and Guide(cut.single[0], "One threshold for all")
+        single = cut.single and Guide(cut.single.threshold, "One threshold for all")
         some = f", {len(dots)} of {len(each):,}" if len(dots) < len(each) else ""
         found["groups"] = DotChart(dots, "Threshold", f"Threshold by {rule.column}{some}", single)
     wanted = next(iter(cut.goal.requirements), None)
@@ -62,13 +61,16 @@ def group_charts(cut: Choice, usual: Mapping[str, Chart]) -> dict[str, Chart]:
     return found
 
 
+def _per_group(cut: Choice) -> GroupThresholds | None:
+    return cut.rule if isinstance(cut.rule, GroupThresholds) else None
+
+
 def _table(cut: Choice, column: str, slices: Mapping[str, Report]) -> Table:
     assert cut.report is not None
-    card, rule = cut.report.card, cut.rule
+    card, rule = cut.report.card, _per_group(cut)
     shown = [*dict.fromkeys([*card.options.named, "precision", "recall"])]
     shown = [name for name in shown if name in card.metrics]
-    thresholds = rule.threshold if isinstance(rule, GroupThresholds) else {}
-    pooled = set(rule.pooled) if isinstance(rule, GroupThresholds) else set()
+    thresholds, pooled = (rule.threshold, set(rule.pooled)) if rule else ({}, set())
     rows = (
         [
             name,

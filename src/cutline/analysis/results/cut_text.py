@@ -1,32 +1,25 @@
 """How a `Cut` reads."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from cutline.analysis import wording
-from cutline.analysis.results.choice import Choice, Shortfall
+from cutline.analysis.results.choice import Choice
 from cutline.analysis.results.cut_groups import group_blocks, group_notes, whose_promise
+from cutline.analysis.results.goal_text import aim, outcome, weight_text
 from cutline.analysis.results.report import Report
+from cutline.analysis.results.shortfall_text import advice, refusal
 from cutline.analysis.sections.review import ReviewSection, review_note
 from cutline.analysis.sections.two_classes import MatrixSection
 from cutline.analysis.tuning.goal import PER_ROW
-from cutline.analysis.wording import SHOWN, amount, counted, finding, joined, level, percent, table
+from cutline.analysis.wording import SHOWN, amount, counted, joined, level, percent, table
 from cutline.formulas.counts import Counts, flagged
 from cutline.formulas.names import in_a_sentence, lookup
 from cutline.render.document import Block, Document, Tone
 from cutline.render.text import number
 from cutline.summaries.thresholds import threshold_text
 
-_AIMS = {
-    "cost": "the least cost",
-    "knee": "the knee of the PR curve",
-    "break_even": "precision closest to recall",
-    "most_recall": "the most recall",
-    "fewest_false_alarms": "the fewest false alarms",
-    "fewest_reviews": "the fewest reviews",
-    "fewest_errors": "the fewest errors",
-}
 _THINNED = (
     "Its guarantee rests on a random draw of the rows, which may not hold if their weights came "
     "from sampling by score. Choose it again."
@@ -48,8 +41,8 @@ def _chosen(cut: Choice, report: Report) -> Document:
     if cut.labels:
         return _per_label(cut, title, notes)
     if cut.rule is None:
-        return Document(title, _refusal(cut), [*_shortfall(cut)], notes, "bad")
-    headline = f"Cut {cut.rule.describe()} for {_aim(cut)}. It {_finding(report)}."
+        return Document(title, refusal(cut), [*advice(cut)], notes, "bad")
+    headline = f"Cut {cut.rule.describe()} for {aim(cut)}. It {outcome(report)}."
     blocks: list[Block] = [*_assurances(cut), *group_blocks(cut)]
     if (review := report.findings.get(ReviewSection)) is None:
         blocks += MatrixSection(report.card).blocks()[:2]
@@ -60,54 +53,16 @@ def _chosen(cut: Choice, report: Report) -> Document:
     return Document(title, headline, blocks, [*notes, *group_notes(cut)], tone)
 
 
-def _finding(report: Report) -> str:
-    card = report.card
-    if not card.decision.rule.has_review:
-        return finding(card)
-    sent = f"sends {percent(card.metrics['reviewed'].value)} of the rows to review"
-    if card.layout.task == "binary" and "accuracy" not in card.options.named:
-        return f"{sent}, {finding(card)}"
-    return f"{sent}, and is right on {percent(card.metrics['accuracy'].value)} of the rest"
-
-
 def _threshold(cut: Choice) -> str:
     assert isinstance(cut.threshold, int | float)
     return threshold_text(cut.threshold)
-
-
-def _aim(cut: Choice) -> str:
-    """The goal in words, as in "the most recall with precision >= 0.9"."""
-    goal, metric = cut.goal, cut.goal.metric
-    sought = (
-        f"the best {in_a_sentence(metric.title)}"
-        if metric
-        else _AIMS.get(goal.objective, "its goal")
-    )
-    return f"{sought} with {limits}" if (limits := _limits(cut)) else sought
-
-
-def _limits(cut: Choice) -> str:
-    limits, budget = list(cut.goal.require), cut.goal.budget
-    if limits and cut.goal.grouped_by:
-        limits[-1] += " in each group"
-    if budget is not None:
-        most = counted(budget, "row") if isinstance(budget, int) else f"{level(budget)} of rows"
-        limits.append(f"at most {most} {cut.goal.spent_on}{_by_weight(cut)}")
-    return joined(limits)
-
-
-def _by_weight(cut: Choice) -> str:
-    if cut.report is not None:
-        return wording.by_weight(cut.report.card)
-    counts = next(iter(cut.labels.values()), cut).counts
-    return " by weight" if counts is not None and sum(counts) != cut.rows else ""
 
 
 def _assurances(cut: Choice) -> Iterator[str]:
     goal = cut.goal
     if cut.certified:
         which = "any one label's threshold" if cut.labels else "this threshold"
-        which = "this rule" if goal.review or goal.per is not None else which
+        which = which if goal.is_one_threshold else "this rule"
         # A file of version 1 does not say whether a budget beside requirements was certified too.
         is_unknown = cut.scale is None and goal.require
         limits = list(goal.require if is_unknown else map(str, goal.limits))
@@ -143,13 +98,14 @@ def _costs(cut: Choice, total: float) -> Iterator[str]:
     if cut.goal.review:
         said = f"The errors that it makes on these rows cost {amount(total)}"
     elif not cut.labels and cut.counts is not None:
-        share = f"{percent(flagged(cut.counts))} of the rows{_by_weight(cut)}"
+        share = f"{percent(flagged(cut.counts))} of the rows{weight_text(cut)}"
         said = f"It flags {share}, at a total cost of {amount(total)}"
     if math.isfinite(idle := sum(map(_cost_of_flagging_nothing, each))):
         said += f", against {amount(idle)} for flagging nothing"
     expected = amount(sum(own.expected.get("cost", 0) for own in each))
-    is_plain = not cut.goal.review and cut.goal.per is None
-    yield f"{said}." + f" Expect about {expected} on as many new rows (cross-fitted)." * is_plain
+    if cut.goal.is_one_threshold:
+        said += f". Expect about {expected} on as many new rows (cross-fitted)"
+    yield f"{said}."
     yield (
         f"Costs assumed: {_price(cut.goal.cost_fp)} for a false positive, and "
         f"{_price(cut.goal.cost_fn)} for a false negative."
@@ -173,75 +129,14 @@ def _price(cost: float | str | None) -> str:
     return f"{cost:,.12g}"
 
 
-def _refusal(cut: Choice, whose: str = "") -> str:
-    goal = cut.goal
-    if goal.objective == "knee":
-        why = "the PR curve has no sharp knee. Choose by a metric, a requirement or costs"
-    elif goal.certifies:
-        why = f"these rows cannot certify {_limits(cut)} at {level(goal.confidence)} confidence"
-    else:
-        why = f"none gives {_limits(cut) or _aim(cut)} on these rows"
-    return f"No threshold{whose}: {why}."
-
-
-def _fallbacks(cut: Choice, goals: Sequence[str], can: str) -> Iterator[str]:
-    budget = cut.goal.budget
-    within = f", with at most {counted(budget, 'row')} flagged" if isinstance(budget, int) else ""
-    within = "" if cut.goal.review or cut.goal.grouped_by else within
-    alone = []
-    for weakened, *kept in (goal.split(" and ") for goal in goals):
-        if kept:
-            yield f"Keeping {joined(kept)}, these rows can {can} {weakened}{within}."
-        else:
-            alone.append(weakened)
-    if alone:
-        who = "One at a time, these rows" if cut.goal.limits[1:] else "These rows"
-        yield f"{who} can {can} {', or '.join(alone)}{within}."
-
-
-def _shortfall(cut: Choice) -> Iterator[str]:
-    if (lack := cut.shortfall) is None:
-        return
-    if lack.groups:
-        places = [wording.place_text(*place) for place in lack.groups]
-        whom = "them together" if lack.are_pooled else "the first" if places[1:] else "that group"
-        yield f"The rows fall short {joined(places)}. What follows is for {whom}."
-    if lack.obstacle:
-        yield lack.obstacle
-    elif cut.goal.certifies:
-        yield from _to_certify(cut, lack)
-    else:
-        yield from _fallbacks(cut, lack.attainable, "give")
-    if (guess := lack.best_guess) is not None and guess.rule and guess.report is not None:
-        yield (
-            f"Uncertified best guess: {guess.rule.describe().removeprefix('at ')}, which on these "
-            f"rows {_finding(guess.report)}. To take it, use confidence=None (--no-guarantee)."
-        )
-
-
-def _to_certify(cut: Choice, lack: Shortfall) -> Iterator[str]:
-    certifiable, more_rows, guess, *_ = lack
-    yield from _fallbacks(cut, certifiable, "certify")
-    if not certifiable:
-        yield "These rows cannot certify a lower target either."
-    if more_rows:
-        units = cut.report is not None and cut.report.card.layout.units is not None
-        more = f"{more_rows:,} more rows{' from new units' if units else ''}"
-        yield f"Roughly {more} like these would certify it four times in five."
-    elif guess is None:
-        yield "No threshold meets it even on these rows, so more rows like them would not help."
-    else:
-        yield "They meet it too narrowly for any likely number of further rows to help."
-
-
 def _per_label(cut: Choice, title: str, notes: list[str]) -> Document:
     if lacking := [repr(label) for label, own in cut.labels.items() if own.threshold is None]:
         first = next(own for own in cut.labels.values() if own.threshold is None)
         whose = f" for the label{'s' if lacking[1:] else ''} {joined(lacking)}"
-        advice = " ".join(_shortfall(first))
-        if advice and lacking[1:]:
-            advice = f"Take {lacking[0]}. {advice}"
-        return Document(title, _refusal(first, whose), [advice] if advice else [], notes, "bad")
+        said = " ".join(advice(first))
+        if said and lacking[1:]:
+            said = f"Take {lacking[0]}. {said}"
+        return Document(title, refusal(first, whose), [said] if said else [], notes, "bad")
     labels = list(cut.labels.items())
     if len(labels) > SHOWN:
         labels = sorted(
@@ -266,7 +161,7 @@ def _per_label(cut: Choice, title: str, notes: list[str]) -> Document:
         blocks.append(wording.metric_table(cut.report.card))
     if cut.certified:
         notes.append("Each label is certified on its own, so among many labels a few may miss.")
-    return Document(title, f"Each label is cut for {_aim(cut)}.", blocks, notes)
+    return Document(title, f"Each label is cut for {aim(cut)}.", blocks, notes)
 
 
 def _saved(cut: Choice) -> Document:
@@ -276,12 +171,12 @@ def _saved(cut: Choice) -> Document:
     notes = [_THINNED] if any(own.thinned for own in (cut, *cut.labels.values())) else []
     if cut.labels:
         return _per_label(cut, title, notes)
-    if cut.rule is not None and (cut.goal.review or cut.goal.per is not None):
+    if cut.rule is not None and not cut.goal.is_one_threshold:
         whom = "" if cut.positive is None else f" for the class {cut.positive!r}"
         notes += [review_note(is_binary=bool(whom))] * cut.goal.review
-        headline = f"Cut{whom} {cut.rule.describe()}, for {_aim(cut)}."
+        headline = f"Cut{whom} {cut.rule.describe()}, for {aim(cut)}."
     else:
-        headline = f"Flag {cut.positive!r} from a score of {_threshold(cut)} up, for {_aim(cut)}."
+        headline = f"Flag {cut.positive!r} from a score of {_threshold(cut)} up, for {aim(cut)}."
     rows = [[lookup(x, None, cut.goal.beta).title, str(each)] for x, each in cut.metrics.items()]
     blocks: list[Block] = [*_assurances(cut), *group_blocks(cut)]
     blocks.append(table("", ["Metric", "Value"], rows, "ll"))

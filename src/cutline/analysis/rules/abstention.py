@@ -7,8 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis.rules.rule import SavedRule
-from cutline.analysis.rules.threshold import as_stored, from_stored
+from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
 from cutline.errors import InputError
 from cutline.inputs.classes import listed, match_labels
 from cutline.sources.rows import Layout, Rows
@@ -22,12 +21,12 @@ class Abstention(SavedRule):
     labels: tuple[Label, ...] = ()
     """The classes that were scored. None were if the model gave a label and its top score."""
 
+    kind = "abstention"
+    task = "multiclass"
     has_review = True
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self | None:
-        if stored.get("rule") != "abstention":
-            return None
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         labels = stored["classes"]
         if type(labels) is not list or not {*map(type, labels)} <= {bool, int, str}:
             raise TypeError("its classes are not a list of labels")
@@ -74,11 +73,14 @@ class Abstention(SavedRule):
             )
         return self
 
+    def named_thresholds(self) -> dict[str, float]:
+        return {"Answer from": self.value}
+
     def describe(self) -> str:
         return f"to answer from a top score of {threshold_text(self.value)}"
 
     def to_dict(self) -> dict[str, Any]:
-        found = {"rule": "abstention", "threshold": as_stored(self.value)}
+        found = {"rule": self.kind, "threshold": as_stored(self.value)}
         return found | {"classes": list(self.labels)}
 
     @cached_property

@@ -6,11 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis.rules.rule import SavedRule
-from cutline.analysis.rules.threshold import as_stored, from_stored
+from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
 from cutline.analysis.weighing import score_of
-from cutline.errors import InputError
-from cutline.sources.rows import Layout, Rows
+from cutline.sources.rows import Rows
 from cutline.summaries.thresholds import flags, threshold_text
 from cutline.types import Array, Bools, Label
 
@@ -20,12 +18,11 @@ class ReviewBand(SavedRule):
     lower: float
     upper: float
 
+    kind = "band"
     has_review = True
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self | None:
-        if stored.get("rule") != "band":
-            return None
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         rule = cls(*(from_stored(stored["threshold"][key]) for key in ("review", "flag")))
         if rule.lower > rule.upper:
             raise ValueError("it reviews from a higher score than it flags")
@@ -48,13 +45,12 @@ class ReviewBand(SavedRule):
     def review(self, columns: Sequence[Array]) -> Bools:
         return flags(columns[0], self.lower) ^ flags(columns[0], self.upper)
 
-    def fitted_to(self, layout: Layout) -> Self:
-        if layout.task != "binary":
-            raise InputError("This cut is for two classes. Give one truth and one score a row.")
-        return self
+    def named_thresholds(self) -> dict[str, float]:
+        return {"Review from": self.lower, "Flag from": self.upper}
 
     def describe(self) -> str:
         return f"at {threshold_text(self.upper)} (review from {threshold_text(self.lower)})"
 
     def to_dict(self) -> dict[str, Any]:
-        return {"rule": "band", "threshold": {x: as_stored(y) for x, y in self.threshold.items()}}
+        ends = {"review": as_stored(self.lower), "flag": as_stored(self.upper)}
+        return {"rule": self.kind, "threshold": ends}

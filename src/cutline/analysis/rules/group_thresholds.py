@@ -7,8 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis.rules.rule import SavedRule
-from cutline.analysis.rules.threshold import as_stored, from_stored
+from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
 from cutline.analysis.weighing import score_of
 from cutline.errors import InputError
 from cutline.inputs.classes import listed
@@ -33,10 +32,10 @@ class GroupThresholds(SavedRule):
     places: Ints = field(default_factory=lambda: np.empty(0, np.intp), compare=False, repr=False)
     """Once it is fitted to some rows: for each of their groups, its place in `values`."""
 
+    kind = "groups"
+
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self | None:
-        if stored.get("rule") != "groups":
-            return None
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         pool, each = stored["pool"], stored["threshold"]
         if type(pool["groups"]) is not list or type(pool["covered"]) is not bool:
             raise TypeError("its pool is impossible")
@@ -51,6 +50,10 @@ class GroupThresholds(SavedRule):
     def threshold(self) -> dict[Label, float]:
         own: dict[Label, float] = dict(zip(self.groups, self.values, strict=False))
         return own | dict.fromkeys(self.pooled, self.values[-1])
+
+    @property
+    def per(self) -> str:
+        return self.column
 
     def answers(self, rows: Rows, model: int) -> Bools:
         place = self.places.take(rows.groups[self.column])
@@ -78,8 +81,7 @@ class GroupThresholds(SavedRule):
         return flags_each(score, self.values, places.take(names.codes))
 
     def fitted_to(self, layout: Layout) -> Self:
-        if layout.task != "binary":
-            raise InputError("This cut is for two classes. Give one truth and one score a row.")
+        super().fitted_to(layout)
         if not (slicing := layout.grouping(self.column)).is_plain:
             raise InputError(
                 f"The cut has a threshold for each value of {self.column!r}, but here that has so "
@@ -96,13 +98,17 @@ class GroupThresholds(SavedRule):
             f"{threshold_text(self.values[-1])}, and promised nothing for them."
         ]
 
+    def promised_groups(self, names: Sequence[str]) -> tuple[Sequence[str], Ints, bool]:
+        return self.groups, self._places(names), self.covers_pool
+
     def describe(self) -> str:
         return f"at a threshold for each {self.column!r}"
 
     def to_dict(self) -> dict[str, Any]:
         pool = {"groups": list(self.pooled), "threshold": as_stored(self.values[-1])}
         each = {name: as_stored(value) for name, value in self.threshold.items()}
-        return {"rule": "groups", "threshold": each, "pool": pool | {"covered": self.covers_pool}}
+        pool["covered"] = self.covers_pool
+        return {"rule": self.kind, "threshold": each, "pool": pool}
 
     @cached_property
     def _place_of(self) -> dict[str, int]:

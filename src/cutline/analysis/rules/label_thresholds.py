@@ -6,8 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis.rules.rule import SavedRule
-from cutline.analysis.rules.threshold import as_stored, from_stored
+from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
 from cutline.analysis.weighing import score_of
 from cutline.errors import InputError
 from cutline.inputs.classes import find_label, listed
@@ -21,10 +20,11 @@ class LabelThresholds(SavedRule):
     labels: tuple[Label, ...]
     values: tuple[float, ...]
 
+    task = "multilabel"
+
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self | None:
-        if not (each := stored.get("labels")):
-            return None
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        each = stored["labels"]
         values = tuple(from_stored(own["threshold"]) for own in each)
         rule = cls(tuple(own["positive"] for own in each), values)
         if [*rule.to_dict()["threshold"].values()] != [*stored["threshold"].values()]:

@@ -1,5 +1,6 @@
 """What every decision rule can do."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
@@ -8,11 +9,14 @@ import numpy as np
 
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
-from cutline.sources.rows import Layout, Rows
-from cutline.types import Array, Bools, Label
+from cutline.sources.rows import Layout, Rows, Task
+from cutline.types import Array, Bools, Ints, Label
 
 ThresholdValue: TypeAlias = float | dict[Label, float] | None
 Origin: TypeAlias = Literal["given", "default", "best_f1", "labels", "top_score"]
+
+_INFINITIES = {math.inf: "Infinity", -math.inf: "-Infinity"}
+"""Strict JSON has no infinity, so it is written as text which `float` reads back."""
 
 
 class DecisionRule(ABC):
@@ -33,6 +37,18 @@ class DecisionRule(ABC):
         """The rule as a user gives it."""
         return None
 
+    def named_thresholds(self) -> dict[str, float]:
+        """Those that the chart of its reviews marks."""
+        return {}
+
+    def promised_groups(self, names: Sequence[str]) -> tuple[Sequence[str], Ints, bool]:
+        """Of a column's groups, those that a requirement was promised for one by one.
+
+        Also each group's place among them, which is past the end for the others, and whether
+        those were promised it together.
+        """
+        return names, np.arange(len(names)), False
+
     def describe(self) -> str:
         """What follows "The model is cut", if it is."""
         return ""
@@ -45,10 +61,14 @@ class DecisionRule(ABC):
 class SavedRule(DecisionRule):
     """A rule on scores, which a cut holds."""
 
+    kind: ClassVar[str]
+    """Its name in a cut file."""
+    task: ClassVar[Task] = "binary"
+
     @classmethod
     @abstractmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self | None:
-        """None if the keys are those of another rule. Damage raises a TypeError or ValueError."""
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """Damage raises a TypeError or ValueError."""
 
     @abstractmethod
     def apply(self, columns: Sequence[Array]) -> Array:
@@ -67,8 +87,15 @@ class SavedRule(DecisionRule):
         """Those whose scores it reads, if it reads more than one score a row."""
         return ()
 
+    @property
+    def per(self) -> str | None:
+        """The column that it reads beside the scores."""
+        return None
+
     def fitted_to(self, layout: Layout) -> Self:
         """The rule for these rows' classes, or an `InputError` if it cannot serve them."""
+        if layout.task != "binary":
+            raise InputError("This cut is for two classes. Give one truth and one score a row.")
         return self
 
     def notes(self, layout: Layout) -> list[str]:
@@ -89,3 +116,14 @@ class Decision(NamedTuple):
     def answers(self, rows: Rows) -> Array:
         answers = self.rule.answers(rows, self.model)
         return answers if rows.known is None or answers.ndim == 1 else answers & rows.known
+
+
+def as_stored(threshold: float) -> float | str:
+    return _INFINITIES.get(threshold, threshold)
+
+
+def from_stored(stored: Any) -> float:
+    value: float = float(stored) if stored in _INFINITIES.values() else stored
+    if type(value) not in (int, float) or value != value:
+        raise ValueError("it has no threshold")
+    return value

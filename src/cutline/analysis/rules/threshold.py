@@ -1,18 +1,14 @@
 """Flag the rows with `score >= threshold`."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from cutline.analysis.rules.rule import SavedRule
+from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
 from cutline.analysis.weighing import score_of
 from cutline.sources.rows import Rows
 from cutline.summaries.thresholds import flags, threshold_text
 from cutline.types import Array, Bools
-
-_INFINITIES = {math.inf: "Infinity", -math.inf: "-Infinity"}
-"""Strict JSON has no infinity, so it is written as text which `float` reads back."""
 
 
 @dataclass(frozen=True)
@@ -21,8 +17,6 @@ class Threshold(SavedRule):
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        if "rule" in stored:
-            raise ValueError("its kind of rule is unknown")
         return cls(from_stored(stored["threshold"]))
 
     @property
@@ -40,14 +34,3 @@ class Threshold(SavedRule):
 
     def to_dict(self) -> dict[str, Any]:
         return {"threshold": as_stored(self.value)}
-
-
-def as_stored(threshold: float) -> float | str:
-    return _INFINITIES.get(threshold, threshold)
-
-
-def from_stored(stored: Any) -> float:
-    value: float = float(stored) if stored in _INFINITIES.values() else stored
-    if type(value) not in (int, float) or value != value:
-        raise ValueError("it has no threshold")
-    return value

@@ -9,8 +9,7 @@ import numpy as np
 from cutline.analysis.data import Answers
 from cutline.analysis.families.reviews import sent_to_review
 from cutline.analysis.job import Job
-from cutline.analysis.rules.abstention import Abstention, top_answer
-from cutline.analysis.rules.band import ReviewBand
+from cutline.analysis.rules.abstention import top_answer
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.section import Section
 from cutline.analysis.sections.sweep import sweep_of
@@ -18,7 +17,7 @@ from cutline.analysis.subsets import right_against_wrong
 from cutline.analysis.wording import by_weight, percent, table
 from cutline.formulas.counts import Counts, flagged, precision, recall
 from cutline.kernels.counting import sum_into
-from cutline.render.charts import Chart, Line, LineChart
+from cutline.render.charts import Chart, Line, LineChart, Sweep
 from cutline.render.document import Block
 from cutline.render.text import count_text
 from cutline.summaries.outline import Outline
@@ -89,25 +88,12 @@ class ReviewSection(Section):
     def charts(self) -> dict[str, Chart]:
         if self.outline is None:
             return {}
-        sweep, rule = sweep_of(self.outline), self.card.decision.rule
-        counts, shown = sweep.counts(), np.isfinite(sweep.thresholds)
-        if isinstance(rule, ReviewBand):
-            lines = [
-                Line(name, sweep.thresholds[shown], share(counts)[shown])
-                for name, share in (("Precision", precision), ("Recall", recall), ("Rows", flagged))
-            ]
-            guides = [_upright("Review from", rule.lower), _upright("Flag from", rule.upper)]
-            chart = LineChart(lines, guides, "Score", "Share, from that score up", "Review band")
-            return {"review": chart}
-        assert isinstance(rule, Abstention)
-        accuracy, answered = precision(counts), 1 - self.card.metrics["reviewed"].value
-        guide = _upright("Answer from", rule.value)._replace(x=np.array([answered] * 2))
-        least = min(np.nanmin(accuracy[flagged(counts) >= min(answered, 0.02)]), 0.99)
-        span = least - 0.1 * (1 - least), 1 + 0.05 * (1 - least)
-        axes = "Share of rows answered", "Accuracy where answered", "Accuracy by share answered"
-        return {
-            "review": LineChart([Line("Model", flagged(counts), accuracy)], [guide], *axes, span)
-        }
+        sweep, named = sweep_of(self.outline), self.card.decision.rule.named_thresholds()
+        guides = [_upright(name, threshold) for name, threshold in named.items()]
+        if self.card.layout.task == "binary":
+            return {"review": _band_chart(sweep, guides)}
+        answered = 1 - self.card.metrics["reviewed"].value
+        return {"review": _accuracy_chart(sweep.counts(), guides, answered)}
 
 
 def review_note(*, is_binary: bool) -> str:
@@ -115,6 +101,23 @@ def review_note(*, is_binary: bool) -> str:
         f"{'Precision, NPV and accuracy are' if is_binary else 'Accuracy is'} of the rows that the "
         "model decides alone. The other counts take the person who reviews to be right."
     )
+
+
+def _band_chart(sweep: Sweep, guides: list[Line]) -> LineChart:
+    counts, shown = sweep.counts(), np.isfinite(sweep.thresholds)
+    lines = [
+        Line(name, sweep.thresholds[shown], share(counts)[shown])
+        for name, share in (("Precision", precision), ("Recall", recall), ("Rows", flagged))
+    ]
+    return LineChart(lines, guides, "Score", "Share, from that score up", "Review band")
+
+
+def _accuracy_chart(counts: Counts, guides: list[Line], answered: float) -> LineChart:
+    accuracy, guides = precision(counts), [x._replace(x=np.full(2, answered)) for x in guides]
+    least = min(np.nanmin(accuracy[flagged(counts) >= min(answered, 0.02)]), 0.99)
+    span = least - 0.1 * (1 - least), 1 + 0.05 * (1 - least)
+    axes = "Share of rows answered", "Accuracy where answered", "Accuracy by share answered"
+    return LineChart([Line("Model", flagged(counts), accuracy)], guides, *axes, span)
 
 
 def _upright(name: str, threshold: float) -> Line:

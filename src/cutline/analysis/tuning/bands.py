@@ -5,9 +5,10 @@ import numpy as np
 from cutline.analysis.data import Data
 from cutline.analysis.rules.band import ReviewBand
 from cutline.analysis.tuning.candidates import Candidates, worth_trying
+from cutline.analysis.tuning.found import Found
 from cutline.analysis.tuning.goal import OF_FLAGS, OF_PASSES, Goal
 from cutline.analysis.tuning.regions import regions_for
-from cutline.analysis.tuning.tuner import Found, Tuner
+from cutline.analysis.tuning.tuner import Tuner
 from cutline.formulas.counts import Counts
 from cutline.summaries.search import Optimum, Region, as_good_as_best, best_point, threshold_of
 from cutline.summaries.stops import deepest_within
@@ -18,7 +19,7 @@ _TRIED = 20_000
 """How many upper thresholds are tried where the errors or a metric are tuned."""
 
 
-class Bands:
+class BandSearch:
     """Each requirement depends on only one of the two, so is tested as for a single threshold."""
 
     thresholds = 2
@@ -26,25 +27,33 @@ class Bands:
     def __init__(self, data: Data, goal: Goal) -> None:
         sides = [[x for x in goal.requirements if x.metric in on] for on in (OF_FLAGS, OF_PASSES)]
         self._upper, self._lower = regions_for(data, goal, sides)
-        self._bounds_upper, self._bounds_lower = map(bool, sides)
+        self._binds_upper, self._binds_lower = map(bool, sides)
         self._goal, self._tuner = goal, Tuner(data, goal)
 
     def best(self, most: float) -> Found | None:
         """With at most that much reviewed."""
         if self._goal.is_tuned or self._goal.objective == "fewest_errors":
             return self._tuned(most)
-        upper = lower = None
-        if self._goal.objective == "fewest_reviews":
-            way = _LOWEST if self._bounds_upper else _HIGHEST
-            upper = lower = self._end(way, self._upper & self._lower)
-        if upper is None and self._bounds_upper and (upper := self._end(_LOWEST, self._upper)):
-            way, flagged = _HIGHEST if self._bounds_lower else _LOWEST, abs(upper.value)
-            lower = self._end(way, self._lower, flagged, flagged + most)
-        elif upper is None and (lower := self._end(_HIGHEST, self._lower)):
-            upper = self._end(_HIGHEST, self._upper, abs(lower.value) - most, abs(lower.value))
-        if upper is None or lower is None:
+        lower, upper = self._ends(most)
+        if lower is None or upper is None:
             return None
         return Found(ReviewBand(*(threshold_of(self._tuner.ranking, x) for x in (lower, upper))))
+
+    def _ends(self, most: float) -> tuple[Optimum | None, Optimum | None]:
+        """The lower and the upper. One that a requirement binds goes as far as that lets it."""
+        if self._goal.objective == "fewest_reviews":
+            way = _LOWEST if self._binds_upper else _HIGHEST
+            if both := self._end(way, self._upper & self._lower):
+                return both, both
+        if not self._binds_upper:
+            if (lower := self._end(_HIGHEST, self._lower)) is None:
+                return None, None
+            reached = abs(lower.value)
+            return lower, self._end(_HIGHEST, self._upper, reached - most, reached)
+        if (upper := self._end(_LOWEST, self._upper)) is None:
+            return None, None
+        way, flagged = _HIGHEST if self._binds_lower else _LOWEST, abs(upper.value)
+        return self._end(way, self._lower, flagged, flagged + most), upper
 
     def _end(
         self, way: int, region: Region, least: float = 0, most: float = np.inf

@@ -6,8 +6,8 @@ from cutline.analysis.data import Data
 from cutline.analysis.job import Job
 from cutline.analysis.options import Options
 from cutline.analysis.rules.rule import Decision, SavedRule
+from cutline.analysis.tuning.found import Found
 from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.tuning.tuner import Found
 from cutline.analysis.weighing import weighted
 
 
@@ -25,7 +25,7 @@ def within_budget(
         return search(most), most
     limit, risk = goal.limits[-1], (1 - goal.confidence) / len(goal.limits)
     while (found := search(most)) is not None:
-        value, _, high = measured(data, found.rule, limit.metric, risk)
+        value, _, high = _bounds(data, found.rule, limit.metric, risk)
         excess = high + (thresholds - 1) * squares / float(total) ** 2 - limit.target
         if excess <= 0 or not value:
             return (found if excess <= 0 else None), most
@@ -33,7 +33,10 @@ def within_budget(
     return None, most
 
 
-def measured(data: Data, rule: SavedRule, metric: str, risk: float | None = None) -> list[float]:
-    """The metric's value under a rule, and its bounds."""
+def value_under(data: Data, rule: SavedRule, metric: str) -> float:
+    return _bounds(data, rule, metric, None)[0]
+
+
+def _bounds(data: Data, rule: SavedRule, metric: str, risk: float | None) -> list[float]:
     job = Job(data, Decision(rule), Options(None, judges_probabilities=False))
     return [each.item() for each in job.bounds(metric, None, risk)]

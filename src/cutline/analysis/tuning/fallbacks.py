@@ -1,4 +1,4 @@
-"""The nearest goals that can be had, where no threshold meets a goal's limits."""
+"""What would help where no threshold meets a goal's limits: a weaker goal, or more rows."""
 
 import bisect
 import math
@@ -10,6 +10,8 @@ from cutline.formulas.names import lookup
 Feasible = Callable[[Sequence[Requirement]], bool]
 
 _STEPS = 1000
+_GROWTHS = [1.02**step for step in range(1, 500)]
+"""The multiples of today's rows that are tried, up to about 20,000."""
 
 
 def fallbacks(limits: Sequence[Requirement], feasible: Feasible) -> tuple[str, ...]:
@@ -23,6 +25,12 @@ def fallbacks(limits: Sequence[Requirement], feasible: Feasible) -> tuple[str, .
         if (strongest := _strongest(wanted, others, feasible)) is not None:
             found.append(" and ".join(map(str, [strongest, *others])))
     return tuple(found)
+
+
+def more_rows_needed(rows: int, is_enough: Callable[[float], bool]) -> int | None:
+    """Roughly, from whether each multiple of the rows would be enough."""
+    index = bisect.bisect_left(_GROWTHS, True, key=is_enough)
+    return _roughly((_GROWTHS[index] - 1) * rows) if index < len(_GROWTHS) else None
 
 
 def _strongest(
@@ -42,3 +50,9 @@ def _strongest(
 
     index = bisect.bisect_left(steps, True, key=too_strong)
     return wanted._replace(target=steps[index - 1] / _STEPS) if index else None
+
+
+def _roughly(count: float) -> int:
+    """Rounded up to two significant digits."""
+    step = 10 ** max(math.floor(math.log10(max(count, 1))) - 1, 0)
+    return int(math.ceil(count / step) * step)

@@ -3,20 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 
 from cutline.analysis.requirements import Requirement, parse_requirements
 from cutline.errors import InputError
-from cutline.formulas.counts import Counts, Share
-from cutline.formulas.names import find, lookup, names, plain_name
+from cutline.formulas.counts import Counts
+from cutline.formulas.names import find, lookup
 from cutline.formulas.registry import Metric
 from cutline.sources.rows import Rows
 from cutline.summaries.search import ROUNDING, Objective
 from cutline.types import Floats, Values
-from cutline.uncertainty.guarantees import is_certifiable
 
 LANDMARKS = ("knee", "break_even")
 PER_ROW = "per row"
@@ -26,13 +24,6 @@ OF_FLAGS, OF_PASSES = ("precision", "specificity", "fpr"), ("recall", "npv")
 """With a review band, what depends on its upper end alone, and what on its lower."""
 IMPLIED = ("cost", "most_recall", "fewest_false_alarms", "fewest_reviews", "fewest_errors")
 """The objectives that follow from the other options."""
-
-_OF_COUNTS = [name for name in names("binary") if lookup(name, "binary").family == "counts"]
-_CERTIFIABLE = [
-    name
-    for name in _OF_COUNTS
-    if isinstance(share := lookup(name, "binary").formula, Share) and is_certifiable(share)
-]
 
 
 @dataclass(frozen=True)
@@ -56,92 +47,12 @@ class Goal:
     per: str | None = None
     """The column whose groups each get a threshold."""
 
-    @classmethod
-    def of(
-        cls,
-        metric: str | None,
-        beta: float | None,
-        require: str | Sequence[str] | None,
-        costs: tuple[Any, Any],
-        budget: float | str | None,
-        confidence: float | None,
-        review: bool = False,
-    ) -> Self:
-        requirements = parse_requirements(require)
-        for requirement in requirements:
-            if requirement.metric == "reviewed":
-                raise InputError(
-                    f"For '{requirement}', use review=True and budget={requirement.target:g} "
-                    "(--review, --budget)."
-                )
-            if requirement.metric not in _OF_COUNTS:
-                raise InputError(
-                    f"No threshold changes whether '{requirement}'. Check it with evaluate, or "
-                    f"require one of: {', '.join(_OF_COUNTS)}."
-                )
-            if confidence is not None and requirement.metric not in _CERTIFIABLE:
-                raise InputError(
-                    f"'{requirement}' cannot be certified; {', '.join(_CERTIFIABLE)} can. Require "
-                    "those, or do without a guarantee: confidence=None (--no-guarantee)."
-                )
-        limited = bool(requirements) or budget is not None
-        if any(cost is not None for cost in costs):
-            if any(cost is None for cost in costs) or metric is not None:
-                raise InputError(
-                    "For the least cost, give both cost_fp= (--cost-fp) and cost_fn= (--cost-fn), "
-                    "and no metric."
-                )
-            objective = "cost"
-        elif metric is not None or beta is not None or not limited:
-            usual = "f1" if beta is None else "fbeta"
-            objective = _objective_named(usual if metric is None else plain_name(metric), limited)
-        elif requirements and {each.metric for each in requirements} <= {"recall", "npv"}:
-            objective = "fewest_false_alarms"
-        else:
-            objective = "most_recall"
-        texts = tuple(map(str, requirements))
-        goal = cls(
-            objective, beta, texts, _cost(costs[0]), _cost(costs[1]), _budget(budget), confidence
-        )
-        if not isinstance(review, bool | np.bool):
-            raise InputError(f"review is {review!r}. Give True, and any limit on it as budget=.")
-        return goal._with_review() if review else goal
-
-    def _with_review(self) -> Self:
-        required = {requirement.metric for requirement in self.requirements}
-        if required != {"accuracy"} and not required <= {*OF_FLAGS, *OF_PASSES}:
-            raise InputError(
-                f"With review= (--review), require any of {', '.join(OF_FLAGS + OF_PASSES)}, or "
-                "accuracy alone. For a limit on the reviews, use budget= (--budget)."
-            )
-        if self.budget is None and (self.is_tuned or not required):
-            raise InputError(
-                "Reviewing every row would be best. With review= (--review), give a budget= "
-                "(--budget), or requirements and no other goal."
-            )
-        objective = self.objective
-        if objective == "accuracy" or not (self.is_tuned or required):
-            objective = "fewest_errors"
-        elif not self.is_tuned and not (
-            self.budget is not None and (required <= {*OF_FLAGS} or required <= {*OF_PASSES})
-        ):
-            objective = "fewest_reviews"
-        return replace(self, objective=objective, review=True)
-
-    def in_groups(self, by: Sequence[str], per: str | None) -> Self:
-        if per is not None and self.review:
-            raise InputError(
-                "A review is the same for every group, so cannot be had with per= (--per). For "
-                "one whose requirements hold in each, use by= (--by)."
-            )
-        if by and not self.require:
-            raise InputError(
-                "by= (--by) makes requirements hold in every group. Add one with require= "
-                "(--require), or for a threshold in each group use per= (--per)."
-            )
-        if per is not None and self.objective in LANDMARKS:
-            raise InputError(f"{self.objective} is a point on one curve. Leave out per= (--per).")
-        return replace(self, by=tuple(by), per=per)
+    def only(self, wanted: Sequence[Requirement], looks: int = 1) -> Self:
+        """Some of its requirements, with their share of its risk, split among so many looks."""
+        confidence = self.confidence
+        if confidence is not None and wanted:
+            confidence = 1 - (1 - confidence) * len(wanted) / len(self.limits) / looks
+        return replace(self, require=tuple(map(str, wanted)), budget=None, confidence=confidence)
 
     def to_dict(self) -> dict[str, Any]:
         """Without the options for groups and review, where they are not used."""
@@ -151,6 +62,10 @@ class Goal:
     @property
     def grouped_by(self) -> tuple[str, ...]:
         return self.by if self.per is None else (self.per,)
+
+    @property
+    def is_one_threshold(self) -> bool:
+        return not self.review and self.per is None
 
     @property
     def spent_on(self) -> str:
@@ -259,39 +174,3 @@ class Goal:
         if self.budget is None:
             return math.inf
         return self.budget * (1 if isinstance(self.budget, int) else total) * (1 + ROUNDING)
-
-
-def _objective_named(name: str, limited: bool) -> str:
-    name = name if (metric := find(name, "binary")) is None else metric.name
-    if name not in (known := (*_OF_COUNTS, *LANDMARKS)):
-        raise InputError(f"Cannot choose a threshold by {name!r}. Use one of: {', '.join(known)}.")
-    if name in LANDMARKS and limited:
-        raise InputError(f"{name} is one fixed point. Leave out the requirements and the budget.")
-    return name
-
-
-def _cost(cost: Any) -> float | str | None:
-    if not isinstance(cost, Real):
-        return cost if cost is None or isinstance(cost, str) else PER_ROW
-    if not 0 <= float(cost) <= 1e100:
-        raise InputError(f"A cost is {cost!r}. Give a number from 0 to 1e100, or a column.")
-    return float(cost)
-
-
-def _budget(budget: Any) -> float | None:
-    if budget is None:
-        return None
-    percent = isinstance(budget, str) and budget.endswith("%")
-    try:
-        number = float(budget[:-1]) / 100 if percent else float(budget)
-    except (TypeError, ValueError, OverflowError):
-        number = -1.0
-    whole = isinstance(budget, Integral) or (isinstance(budget, str) and budget.isdigit())
-    if 0 <= number < np.inf and not percent and (whole or (number > 1 and number.is_integer())):
-        return int(number)
-    # 1.0 could be one row or all of them.
-    if 0 <= number < 1 or (percent and number == 1):
-        return number
-    raise InputError(
-        f"The budget is {budget!r}. Give a number of rows, or a share such as 0.05 or 5%."
-    )

@@ -13,12 +13,12 @@ from cutline.analysis.rules.group_thresholds import GroupThresholds
 from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.subsets import each_group, in_groups
 from cutline.analysis.tuning.allocation import Menu
-from cutline.analysis.tuning.budget import measured, within_budget
+from cutline.analysis.tuning.budget import value_under, within_budget
 from cutline.analysis.tuning.candidates import Candidates, worth_trying
+from cutline.analysis.tuning.found import Found, Single, Unmet
 from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.tuning.pooling import Pooling
-from cutline.analysis.tuning.regions import only
-from cutline.analysis.tuning.tuner import Found, Tuner, Unmet
+from cutline.analysis.tuning.tuner import Tuner
 from cutline.formulas.counts import Counts
 from cutline.summaries.search import Region, region_where
 from cutline.types import Bools, Floats, Ints
@@ -37,33 +37,34 @@ class _Cell(NamedTuple):
     """As `running_folds` gives them. None where the requirements leave nothing to choose."""
 
 
-class PerGroup:
-    def __init__(self, data: Data, goal: Goal) -> None:
-        assert goal.per is not None
-        self._data, self._goal, self._column = data, goal, goal.per
-        self._tuner, self._pooling = Tuner(data, goal), Pooling(data, goal, goal.per)
+class PerGroupSearch:
+    """It first finds what each group's requirements allow, and then picks among that for all."""
+
+    def __init__(self, data: Data, goal: Goal, column: str) -> None:
+        self._data, self._goal, self._column = data, goal, column
+        self._tuner, self._pooling = Tuner(data, goal), Pooling(data, goal, column)
         self._stops = np.clip(_STOPS_IN_ALL // self._pooling.looks, _FEWEST_STOPS, _MOST_STOPS)
         self._cells: list[_Cell] = []
         self._common = Region.everywhere()
         """Where one threshold would keep the same promises."""
         self._own = self._certify_groups()
-        self._pooled = np.setdiff1d(np.arange(data.groups(goal.per)), self._own)
+        self._pooled = np.setdiff1d(np.arange(data.groups(column)), self._own)
         self._covers_pool = bool(len(self._pooled)) and self._certify_pool()
-        self._rest = None if self._covers_pool else self._for_strangers()
+        self._fallback = None if self._covers_pool else self._threshold_of_all()
+        if self._fallback is not None and len(self._pooled):
+            self._add_pool_at(self._fallback)
 
     def found(self) -> Found:
         goal = self._goal
         found, most = within_budget(self._data, goal, self._best, len(self._cells))
         if found is None:
             raise Unmet(obstacle="Each group can meet it alone, but not all within the budget.")
-        name = goal.measure
         if (held_out := self._held_out(most)) is None:
-            expected = measured(self._data, found.rule, name)[0]
+            expected = value_under(self._data, found.rule, goal.measure)
         else:
             expected = float(goal.measured(held_out))
         tuned = held_out if goal.is_tuned and not goal.per_row_costs else None
-        found = found._replace(held_out=tuned, expected=((name, expected),))
-        return found._replace(single=self._single(self._tuner.best(self._common)))
+        return found._replace(held_out=tuned, expected=expected, single=self._single())
 
     def _certify_groups(self) -> Ints:
         """Those that get a threshold of their own."""
@@ -92,14 +93,14 @@ class PerGroup:
         return False
 
     def _certify(self, data: Data) -> bool:
-        tuner = Tuner(data, only(self._goal, self._goal.requirements))
+        tuner = Tuner(data, self._goal.only(self._goal.requirements))
         if region := tuner.region(self._pooling.looks):
             self._common &= tuner.region()
             self._add(tuner, region)
         return bool(region)
 
     def _unmet(self, data: Data) -> Unmet:
-        return Tuner(data, only(self._goal, self._goal.requirements, self._pooling.looks)).unmet()
+        return Tuner(data, self._goal.only(self._goal.requirements, self._pooling.looks)).unmet()
 
     def _add(self, tuner: Tuner, region: Region) -> None:
         is_open = self._goal.is_tuned or self._goal.budget is not None
@@ -109,28 +110,27 @@ class PerGroup:
             folds = running_folds(tuner.folds(candidates.outline)[:, :_REPEATS])
         self._cells.append(_Cell(candidates, candidates.inside(region), folds))
 
-    def _for_strangers(self) -> float:
-        """Where no pool gives a threshold: that of all the rows or, failing that, a typical one."""
-        if (tuned := self._tuner.best()) is not None:
-            threshold = tuned.threshold
-        else:
-            chosen = self._choice([cell.candidates.counts() for cell in self._cells], math.inf)
-            threshold = statistics.median_low(self._thresholds(chosen))
-        if len(self._pooled):
-            pool = in_groups(self._data, self._column, self._pooled)
-            tuner = Tuner(pool, only(self._goal, ()))
-            share = measured(pool, Threshold(threshold), "flagged")[0]
-            flagged = share * tuner.ranking.totals.sum()
-            just = region_where(tuner.ranking, lambda x: np.isclose(x.tp + x.fp, flagged, 1e-9, 0))
-            self._add(tuner, just)
-        return threshold
+    def _threshold_of_all(self) -> float:
+        """For where no pool gives one: that of all the rows or, failing that, a typical one."""
+        if (found := self._tuner.best()) is not None:
+            return found.threshold
+        chosen = self._positions([cell.candidates.counts() for cell in self._cells], math.inf)
+        return statistics.median_low(self._thresholds(chosen))
+
+    def _add_pool_at(self, threshold: float) -> None:
+        """With no choice but that threshold, so that it still counts toward the budget."""
+        pool = in_groups(self._data, self._column, self._pooled)
+        tuner = Tuner(pool, self._goal.only(()))
+        flagged = value_under(pool, Threshold(threshold), "flagged") * tuner.ranking.totals.sum()
+        just = region_where(tuner.ranking, lambda x: np.isclose(x.tp + x.fp, flagged, 1e-9, 0))
+        self._add(tuner, just)
 
     def _best(self, most: float) -> Found | None:
         counts = [cell.candidates.counts() for cell in self._cells]
-        if not (chosen := self._choice(counts, most, thorough=True)):
+        if not (chosen := self._positions(counts, most, thorough=True)):
             return None
         values = self._thresholds(chosen)
-        values[len(self._own) :] = values[-1:] if self._rest is None else [self._rest]
+        values[len(self._own) :] = values[-1:] if self._fallback is None else [self._fallback]
         names = self._data.layout.slices[self._column]
         own, pooled = (tuple(names[code] for code in codes) for codes in (self._own, self._pooled))
         rule = GroupThresholds(self._column, own, tuple(values), pooled, self._covers_pool)
@@ -142,7 +142,7 @@ class PerGroup:
     def _thresholds(self, chosen: Sequence[int]) -> list[float]:
         return [cell.candidates.threshold(at) for cell, at in zip(self._cells, chosen, strict=True)]
 
-    def _choice(
+    def _positions(
         self, counts: Sequence[Counts], most: float, *, thorough: bool = False
     ) -> list[int]:
         """A position in each cell, given the counts at every position. Empty if none fit."""
@@ -177,13 +177,15 @@ class PerGroup:
             counts = [Counts.from_running(*train[:, repeat, fold]) for train in trains]
             # With per-row costs, what is flagged is still that of all ten folds.
             budget = most if self._goal.per_row_costs else most * (1 - 1 / FOLDS)
-            found = self._choice(counts, budget) or [int(x.allowed.argmax()) for x in self._cells]
+            found = self._positions(counts, budget) or [
+                int(x.allowed.argmax()) for x in self._cells
+            ]
             chosen[:, repeat, fold, 0] = found
         return Counts(*np.sum([*map(counts_held_out, folds, chosen)], axis=0))
 
-    def _single(self, tuned: Found | None) -> tuple[float, float] | None:
-        if tuned is None:
+    def _single(self) -> Single | None:
+        if (found := self._tuner.best(self._common)) is None:
             return None
-        rule, name = tuned.rule, self._goal.measure
-        value = tuned.expected[0][1] if tuned.expected else measured(self._data, rule, name)[0]
-        return tuned.threshold, value
+        if (expected := found.expected) is None:
+            expected = value_under(self._data, found.rule, self._goal.measure)
+        return Single(found.threshold, expected)

@@ -9,19 +9,8 @@ from cutline.analysis.data import Data
 from cutline.analysis.requirements import Requirement
 from cutline.analysis.subsets import each_group
 from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.tuning.tuner import Found, Tuner, Unmet
+from cutline.analysis.tuning.tuner import Tuner
 from cutline.summaries.search import Region
-
-
-def one_for_every_group(data: Data, goal: Goal) -> Found:
-    (region,) = regions_for(data, goal, [goal.requirements])
-    if (tuned := Tuner(data, goal).best(region)) is None:
-        within = " within the budget" if goal.budget is not None and region else ""
-        raise Unmet(
-            obstacle=f"Each group can meet it alone, but no one threshold serves them all{within}. "
-            "For a threshold in each, use per= (--per)."
-        )
-    return tuned
 
 
 def regions_for(data: Data, goal: Goal, sets: Sequence[Sequence[Requirement]]) -> list[Region]:
@@ -36,7 +25,7 @@ def regions_for(data: Data, goal: Goal, sets: Sequence[Sequence[Requirement]]) -
         for index, wanted in enumerate(sets):
             if not wanted:
                 continue
-            tuner = Tuner(own, only(goal, wanted, looks))
+            tuner = Tuner(own, goal.only(wanted, looks))
             if region := tuner.region():
                 found[index] &= region
                 continue
@@ -46,14 +35,6 @@ def regions_for(data: Data, goal: Goal, sets: Sequence[Sequence[Requirement]]) -
     if advice is not None:
         raise replace(advice, groups=tuple(lacking))
     return found
-
-
-def only(goal: Goal, wanted: Sequence[Requirement], looks: int = 1) -> Goal:
-    """Some of its requirements, with their share of its risk, split again among so many looks."""
-    confidence = goal.confidence
-    if confidence is not None and wanted:
-        confidence = 1 - (1 - confidence) * len(wanted) / len(goal.limits) / looks
-    return replace(goal, require=tuple(map(str, wanted)), budget=None, confidence=confidence)
 
 
 def _groups(data: Data, columns: Sequence[str]) -> Iterator[tuple[tuple[str, str], Data]]:

@@ -1,18 +1,16 @@
 """The search for one binary threshold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, reduce
-from typing import NamedTuple
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from cutline.analysis.data import Data
 from cutline.analysis.requirements import Requirement
-from cutline.analysis.rules.rule import SavedRule
 from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.tuning.certifier import Certifier
-from cutline.analysis.tuning.fallbacks import fallbacks
+from cutline.analysis.tuning.fallbacks import fallbacks, more_rows_needed
+from cutline.analysis.tuning.found import Found, Unmet
 from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.weighing import score_of
 from cutline.formulas.counts import Counts
@@ -25,36 +23,6 @@ from cutline.summaries.search import Optimum, Region, best_point, knee, region_w
 from cutline.summaries.tally import Tally
 from cutline.types import Floats
 from cutline.uncertainty.crossfit import folds_of_rows, folds_of_units, held_out_counts
-
-
-class Found(NamedTuple):
-    rule: SavedRule
-    cost: float | None = None
-    held_out: Counts | None = None
-    """The counts that cross-fitting expects, where a metric or fixed costs were tuned."""
-    expected: tuple[tuple[str, float], ...] = ()
-    """What it expects of the objective."""
-    searched: Outline | None = None
-    """The curve that was searched, with any per-row costs multiplied in."""
-    single: tuple[float, float] | None = None
-    """The one threshold that would keep the same promises, and what is expected of it."""
-
-    @property
-    def threshold(self) -> float:
-        assert isinstance(self.rule, Threshold)
-        return self.rule.value
-
-
-@dataclass
-class Unmet(Exception):
-    """No rule meets the goal. The fields are those of `Shortfall`."""
-
-    certifiable: tuple[str, ...] = ()
-    more_rows: int | None = None
-    attainable: tuple[str, ...] = ()
-    groups: tuple[tuple[str, str], ...] = ()
-    are_pooled: bool = False
-    obstacle: str = ""
 
 
 class Tuner:
@@ -78,7 +46,7 @@ class Tuner:
         if self._certifier is None:
             regions = [*map(self._observed, self._goal.requirements)]
         else:
-            regions = self._certifier.regions_among(looks)
+            regions = self._certifier.regions(self._goal.limits, looks=looks)
         return reduce(Region.__and__, regions, Region.everywhere())
 
     def unmet(self) -> Unmet:
@@ -86,8 +54,14 @@ class Tuner:
         limits, certifier = self._goal.limits, self._certifier
         if certifier is None:
             return Unmet(attainable=fallbacks(limits, self._can_meet))
-        more_rows = certifier.more_rows_needed() if self._can_meet(limits) else None
-        return Unmet(fallbacks(limits, certifier.can_certify), more_rows)
+
+        def can_certify(wanted: Sequence[Requirement], growth: float = 1.0) -> bool:
+            return self._leave_a_threshold(certifier.regions(wanted, growth=growth))
+
+        more_rows = None
+        if self._can_meet(limits):
+            more_rows = more_rows_needed(self._data.layout.rows, partial(can_certify, limits))
+        return Unmet(fallbacks(limits, can_certify), more_rows)
 
     def best(self, *within: Region) -> Found | None:
         """None where no threshold qualifies."""
@@ -98,7 +72,7 @@ class Tuner:
         # What is certified for new rows holds on these too.
         regions = [self.region(), *within]
         if goal.budget is not None:
-            regions.append(region_where(self.ranking, goal.within_budget))
+            regions.append(self._within_budget)
         if (point := self._optimum(regions)) is None:
             return None
         threshold = threshold_of(self.ranking, point)
@@ -109,15 +83,20 @@ class Tuner:
         thin = outline(self.searched) if own_curve else self._data.outline(self._model, threshold)
         stops = thin.tally.score
         held_out = held_out_counts(self.folds(thin), stops, goal.to_maximise(), regions)
-        expected = ((goal.objective, float(goal.measured(held_out))),)
+        expected = float(goal.measured(held_out))
         return Found(Threshold(threshold), cost, None if own_curve else held_out, expected, thin)
 
     def _can_meet(self, limits: Sequence[Requirement]) -> bool:
         """Whether a threshold meets other limits on these rows, in place of the goal's."""
-        regions = [*map(self._observed, limits)]
-        if isinstance(self._goal.budget, int):
-            regions.append(region_where(self.ranking, self._goal.within_budget))
-        return best_point(self.ranking, lambda counts: counts.tp, regions) is not None
+        return self._leave_a_threshold([*map(self._observed, limits)])
+
+    def _leave_a_threshold(self, regions: Sequence[Region]) -> bool:
+        within = [*regions, self._within_budget] if isinstance(self._goal.budget, int) else regions
+        return best_point(self.ranking, lambda counts: counts.tp, within) is not None
+
+    @cached_property
+    def _within_budget(self) -> Region:
+        return region_where(self.ranking, self._goal.within_budget)
 
     def _observed(self, requirement: Requirement) -> Region:
         formula = lookup(requirement.metric, "binary", self._goal.beta).formula

@@ -1,4 +1,4 @@
-"""The search for which rows go to a person."""
+"""The search for how sure of its answer the model must be, to give it without a person."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,13 +13,10 @@ from cutline.analysis.rules.abstention import Abstention, top_answer
 from cutline.analysis.rules.band import ReviewBand
 from cutline.analysis.rules.rule import SavedRule
 from cutline.analysis.subsets import right_against_wrong
-from cutline.analysis.tuning.bands import Bands
-from cutline.analysis.tuning.budget import measured, within_budget
+from cutline.analysis.tuning.found import Found, Unmet
 from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.tuning.regions import regions_for
-from cutline.analysis.tuning.tuner import Found, Unmet
 from cutline.analysis.weighing import score_of
-from cutline.analysis.wording import percent
 from cutline.errors import InputError
 from cutline.sources.rows import Rows
 from cutline.summaries.search import best_point, gap_below
@@ -27,24 +24,8 @@ from cutline.summaries.thresholds import flags, shortest_between
 from cutline.types import Array, Bools
 
 
-def with_review(data: Data, goal: Goal) -> Found:
-    is_by_accuracy = any(wanted.metric == "accuracy" for wanted in goal.requirements)
-    search = (Bands if data.layout.task == "binary" and not is_by_accuracy else _Sure)(data, goal)
-    if (found := within_budget(data, goal, search.best, search.thresholds)[0]) is not None:
-        return found
-    if (needed := search.best(np.inf)) is None:
-        raise Unmet(obstacle="Each group can meet it alone, but no one rule serves them all.")
-    if goal.objective != "fewest_reviews":
-        raise Unmet(obstacle="Allow more rows to be reviewed, or give more rows to choose on.")
-    share = percent(measured(data, needed.rule, "reviewed")[0])
-    raise Unmet(
-        obstacle=f"The requirements alone send {share} of these rows to review. Raise the budget "
-        "to well above that, or lower them."
-    )
-
-
-class _Sure:
-    """Answer the rows that the model is surest of."""
+class SurestRows:
+    """Accuracy where answered is the precision of "the answer is right", ranked by sureness."""
 
     thresholds = 1
 
@@ -56,15 +37,15 @@ class _Sure:
                 "only 'accuracy >= TARGET' and a budget. Leave out the rest of the goal."
             )
         self._middle = 0.5 if model.logits is None else 0.0
-        if data.layout.task == "binary" and not in_range(model):
+        is_binary = data.layout.task == "binary"
+        if is_binary and not in_range(model):
             raise InputError(
                 "Reviewing for accuracy needs probabilities or log-odds, to tell how sure an "
                 "answer is. Declare log-odds with logits=True (--logits), or require precision "
                 "and npv."
             )
-        is_binary = data.layout.task == "binary"
         judged = right_against_wrong(
-            data, partial(_side, self._middle) if is_binary else top_answer
+            data, partial(_side_and_sureness, self._middle) if is_binary else top_answer
         )
         require = tuple(text.replace("accuracy", "precision") for text in goal.require)
         goal = replace(goal, require=require)
@@ -93,14 +74,14 @@ class _Sure:
         # Well inside the gap, so that its mirror image parts the same rows.
         inset = (min(lowest, 2 * below + 1) - below) / 4
         upper = shortest_between(below + inset, below + 3 * inset)
-        return ReviewBand(round(2 * self._middle - upper, 17 if not self._middle else 16), upper)
+        return ReviewBand(round(2 * self._middle - upper, 16 if self._middle else 17), upper)
 
 
 def _of_accuracy(requirements: Sequence[str]) -> tuple[str, ...]:
     return tuple(text.replace("precision", "accuracy") for text in requirements)
 
 
-def _side(middle: float, rows: Rows) -> tuple[Bools, Array]:
+def _side_and_sureness(middle: float, rows: Rows) -> tuple[Bools, Array]:
     """As `top_answer`, for two classes, and rounded so that 0.1 and 0.9 are equally sure."""
     score = score_of(rows)
     sure = middle + np.abs(score.astype(np.float64) - middle)

@@ -18,7 +18,7 @@ _IMPOSSIBLE = 1e-30
 """So small a chance that no service will see it, even if its batches are far from random."""
 
 
-class Scale(NamedTuple):
+class ScoreScale(NamedTuple):
     name: ScaleName
     share_in_0_to_1: float
 
