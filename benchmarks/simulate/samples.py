@@ -12,7 +12,7 @@ from sklearn import metrics
 
 from benchmarks.simulate.populations import Population, binormal, present, real
 from cutline import Predictions, choose, compare, evaluate
-from cutline.analysis.design.guess import Aim, Pilot
+from cutline.analysis.design.pilot import Aim, Pilot
 from cutline.analysis.design.stratification import Stratification
 from cutline.formulas.names import lookup
 from cutline.summaries.parts import InMemory
@@ -57,7 +57,9 @@ class Pool:
         design = Stratification.of(pilot, aim, LABELS)
         stratum = design.stratum_of(columns)
         self.members = [np.flatnonzero(stratum == code) for code in np.unique(stratum)]
-        labels = design.labels(pilot, sizes := np.bincount(stratum, None, design.strata), LABELS)
+        labels = design.allocation(
+            pilot, sizes := np.bincount(stratum, None, design.strata), LABELS
+        )
         self.labels = np.ceil(labels[sizes > 0] * setting.labelled / LABELS).astype(int)
         self.stratum = np.arange(len(self.labels)).repeat(self.labels)
         self.stratum_rows = sizes[sizes > 0][self.stratum]

@@ -66,6 +66,12 @@ def test_the_forecast_is_near_the_widths_that_come(plan):
     assert report["recall"].low < flagged[TRUTH].mean() < report["recall"].high
 
 
+def test_what_the_forecast_rests_on_is_said(plan):
+    assert f"If about {plan.prevalence:.1%} of all rows are positive" in plan.document().headline
+    assert "flags" not in " ".join(plan.document().notes)
+    assert "'model' flags no row" in sample(score=SCORE, size=50, threshold=80).document().notes[0]
+
+
 def test_a_size_for_a_width():
     options = {"score": SCORE, "threshold": CUT, "metric": "precision"}
     plan = sample(width=0.1, **options)
@@ -111,7 +117,7 @@ def test_a_guide_finds_the_missed_positives_and_may_be_a_verdict(plan, tmp_path)
     guided = sample(score=SCORE, size=600, threshold=CUT, guide=says)
     missed = [(TRUTH & (SCORE < CUT))[each.index].sum() for each in (plan, guided)]
     assert missed[1] > 1.5 * missed[0]
-    frame = pd.DataFrame({"score": SCORE, "judge": np.where(says, "Yes", "no")})
+    frame = pd.DataFrame({"score": SCORE, "judge": np.where(says, "Yes.", "no")})
     frame.to_csv(tmp_path / "rows.csv", index=False)
     for source in (frame, tmp_path / "rows.csv"):
         assert (sample(source, size=600, threshold=CUT, guide="judge").index == guided.index).all()
@@ -173,7 +179,8 @@ def test_odd_scores_still_cover_every_row(options):
         ({"score": None}, "needs scores"),
         ({"score": np.ones((50, 2))}, "one score a row"),
         ({"score": [SCORE] * 3}, "two to compare"),
-        ({"score": np.r_[SCORE[:50], np.nan]}, "row 50"),
+        ({"score": np.r_[SCORE[:50], np.nan]}, "row 50.*Score every row"),
+        ({"guide": np.r_[SCORE[1:], np.nan]}, "Fill it in with any guess"),
         ({"guide": SCORE[:10]}, "length|rows"),
         ({"guide": ["maybe"] * ROWS}, "'maybe'"),
         ({"show": {"text": ["a"]}}, "length|rows"),

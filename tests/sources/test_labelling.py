@@ -1,6 +1,7 @@
 """The labelling file, as written and as people and spreadsheets hand it back."""
 
 import csv
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,7 @@ def test_it_is_still_written_as_version_1(plan, tmp_path):
         "p": str(scores[0]),
         "source_label": "7",
         "label": "",
+        "cutline_check_id": f"check {zlib.crc32(b'%05d' % row)}",
         "cutline_score_p": f"score {scores[0]!s}",
         "cutline_stratum": f"stratum {stratum} of {strata}",
         "cutline_stratum_rows": f"{plan.stratum_rows[0]} rows",
@@ -123,7 +125,36 @@ def test_stopping_early_is_fair_and_skipping_is_noted(plan, sheet, saved):
         for partial in (sheet.assign(label=sheet["label"].where(done)), sheet[done]):
             rows = Predictions(saved(partial))
             assert numbers(rows) == by_hand(plan, done)
-            assert note in " ".join(evaluate(rows).document().notes)
+            notes = " ".join(evaluate(rows).document().notes)
+            assert note in notes
+            assert "Dropped" not in notes
+
+
+def test_some_strata_may_be_labelled_further_than_others(plan, sheet):
+    done = (np.arange(400) < 100) | (plan.stratum > plan.stratum.max() - 3)
+    assert numbers(Predictions(sheet[done])) == by_hand(plan, done)
+
+
+def test_ids_may_be_rewritten_or_lost(plan, sheet):
+    for changed in (sheet.assign(id=1.2e17), sheet.assign(id=None), sheet.drop(columns="id")):
+        assert numbers(Predictions(changed)) == by_hand(plan)
+
+
+def test_rows_of_another_draw_are_refused(sheet, tmp_path):
+    sample(POOL, score="p", size=400, threshold=0.6, seed=1).save(tmp_path / "other.csv")
+    other = pd.read_csv(tmp_path / "other.csv", dtype=str).assign(label=sheet["label"])
+    with pytest.raises(InputError, match="of different samples"):
+        evaluate(Predictions(pd.concat([sheet[:200], other[200:]])[other.columns]))
+
+
+def test_the_design_in_a_plans_table_is_found_unasked(plan):
+    rows = pd.DataFrame(plan.table()).assign(label=TRUTH[plan.index])
+    assert numbers(Predictions(rows, score="score")) == by_hand(plan)
+    with pytest.raises(InputError, match="the weights of the other rows depend on it"):
+        evaluate(Predictions(rows.assign(stratum=rows["stratum"][1:]), drop_missing=True))
+    names = np.where(rows.index % 2, "s", "S") + rows["stratum"].astype(str)
+    with pytest.raises(InputError, match="several letter cases"):
+        evaluate(Predictions(rows.assign(stratum=names)))
 
 
 def test_another_model_is_judged_with_the_file_as_its_truth(plan, sheet, saved):
@@ -157,6 +188,8 @@ def _not_in(sheet, stratum):
         (lambda x: x[_not_in(x, 1)], "label in the stratum '1'"),
         (lambda x: x.nlargest(387, "p"), "as if the file was sorted first"),
         (lambda x: x.assign(label=np.where(x.index % 2, "yes", "")), "write the other class too"),
+        (lambda x: x[(x["label"] == 1) | (x.index < 120)], "one class has been filled in far more"),
+        (lambda x: x.assign(id=np.sort(x["id"])), "only a part of the columns was sorted"),
         (lambda x: pd.concat([x, x[4:5]]), "Draw 5 is labelled more than once"),
         (lambda x: x.drop(columns="cutline_stratum_rows"), "has lost 'cutline_stratum_rows'"),
         (lambda x: x.rename(columns=lambda name: name.replace("_", " ")), "under its name"),
@@ -180,6 +213,7 @@ def test_a_file_with_a_label_is_never_replaced(plan, sheet, saved, tmp_path):
         (one_label, {"sep": ";"}),
         (one_label, {"encoding": "utf-16"}),
         (sheet.assign(label=None, mine="yes"), {}),
+        (pd.concat([sheet["label"].rename("mine"), sheet.assign(label=None)], axis=1), {}),
         (POOL, {}),
     ]:
         before = saved(frame, **options).read_bytes()

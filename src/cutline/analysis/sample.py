@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from cutline.analysis.design.drawing import Drawn, Urns
-from cutline.analysis.design.forecast import FEWEST_LABELS, MOST_LABELS, size_for, widths
-from cutline.analysis.design.guess import AREA_AIMS, Aim, Pilot
+from cutline.analysis.design.forecast import FEWEST_LABELS, MOST_LABELS, forecast_widths, size_for
+from cutline.analysis.design.pilot import AREA_AIMS, Aim, Pilot
 from cutline.analysis.design.stratification import Stratification
 from cutline.analysis.options import Options, metric_names
 from cutline.analysis.results.cut import Cut
@@ -18,7 +18,6 @@ from cutline.formulas.names import lookup
 from cutline.sources.request import Request
 from cutline.sources.unlabelled import open_unlabelled
 from cutline.summaries.thresholds import checked_threshold
-from cutline.types import Ints
 
 
 def sample(
@@ -57,7 +56,7 @@ def sample(
         guide: A better guess at the truth, such as a stronger model's score or a language
             model's yes or no. A poor one costs width, and adds no bias.
         prevalence: A rough guess at the share of positives, which likewise only steers the labels.
-            By default the share that is flagged or, with no threshold, 1%.
+            By default up to 1.5 times the share that is flagged or, with no threshold, 1%.
         seed: The same seed draws the same rows from the same input.
         id: What identifies a row in the labelling file. By default a column called id.
         show: The columns that a person needs to label a row, or a mapping of arrays.
@@ -74,27 +73,30 @@ def sample(
     ) as pool:
         aim = _aim(metric, len(pool.models), threshold)
         pilot = Pilot.of(pool.parts, aim, prevalence)
-        size = int(size) if width is None and size else size_for(width or 0, pilot, aim, tail)
+        if size is None:
+            assert width is not None
+            size = size_for(width, pilot, aim, tail)
         design = Stratification.of(pilot, aim, size)
         urns = Urns(pool.parts, design.stratum_of, design.strata)
-        labels, rng = design.labels(pilot, urns.rows, size), np.random.default_rng(seed)
+        labels, rng = design.allocation(pilot, urns.rows, size), np.random.default_rng(seed)
         drawn = _shuffled(urns.draw(labels, rng), rng)
-        cells = [x.cells for x in pool.excerpts(drawn.position.tolist())] if pool.excerpts else [{}]
+        cells = pool.shown_at(drawn.position.tolist())
+    has_rows = labels > 0
     usual = ["precision", "recall", "f1"] if aim.thresholds else AREA_AIMS
     names = [*dict.fromkeys([aim.metric.name, *usual])]
     return LabellingPlan(
         _aim=aim,
-        _drawn=drawn._replace(stratum=_numbered(labels)[drawn.stratum]),
-        _sizes=urns.rows[labels > 0],
-        _cells={name: [row[name] for row in cells] for name in cells[0]},
-        _id=pool.id,
+        _drawn=drawn._replace(stratum=has_rows.cumsum()[drawn.stratum]),
+        _population=urns.rows[has_rows],
+        _cells=cells,
+        _has_ids=pool.has_ids,
         _files=pool.files,
         source=pool.source,
         models=pool.models,
         prevalence=pilot.prevalence,
         seed=int(seed),
         confidence=float(confidence),
-        widths=widths(pilot, design, urns.rows, labels, names, tail),
+        widths=forecast_widths(pilot, design, urns.rows, labels, names, tail),
     )
 
 
@@ -141,8 +143,3 @@ def _shuffled(drawn: Drawn, rng: np.random.Generator) -> Drawn:
     sizes, turn = np.bincount(drawn.stratum), np.empty(len(drawn.stratum))
     turn[drawn.stratum.argsort(stable=True)] = np.concatenate([np.arange(n) / n for n in sizes])
     return drawn.take((turn + rng.random(len(turn)) / sizes[drawn.stratum]).argsort())
-
-
-def _numbered(labels: Ints) -> Ints:
-    """From 1, for the strata that have rows."""
-    return np.asarray((labels > 0).cumsum())

@@ -94,7 +94,7 @@ def sample(
     output: str | None = None,
     **options: Any,
 ) -> bool:
-    from cutline.analysis.results.labelling_plan import check_labelling_file
+    from cutline.analysis.results.labelling_file import check_labelling_file
 
     showing = Showing(**take(options, SHOWING))
     showing.check(inputs := [*ModelOptions(files, {}).inputs(), *cut])

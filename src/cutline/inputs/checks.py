@@ -47,6 +47,11 @@ def with_advice(error: InputError, advice: Sequence[str]) -> InputError:
     return error.reworded(after=" ".join(advice))
 
 
+def without_dropping(error: InputError, remedy: str) -> InputError:
+    """With another remedy, if it is about a missing value."""
+    return InputError(error.problem.replace(_FILL_OR_DROP, remedy), **error.retry)
+
+
 def reject_missing(missing: Bools, name: str, locate: Locate = by_position) -> NoReturn:
     reject(missing, f"{name} has a missing value", _FILL_OR_DROP, locate)
 

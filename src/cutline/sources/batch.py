@@ -86,6 +86,8 @@ class ColumnSpec(NamedTuple):
     from_text: bool = False
     """Whether it has no types of its own, so that NA is a missing value and 1 is a number."""
     drop_missing: bool = False
+    if_missing: str = ""
+    """The remedy for a missing value, where its row cannot be dropped."""
     classes: tuple[Label, ...] | None = None
     names_numbers: bool = False
     """Whether a label that is a number stands for the one of `classes` in that place."""

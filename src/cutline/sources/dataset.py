@@ -39,7 +39,11 @@ def open_dataset(models: Sequence[Predictions], request: Request) -> Iterator[Da
         excerpts = Excerpts(tables, request.show) if request.identify else None
         store = store_for(tables, len(models), space, request.scheduler)
         layout, parts, _ = dataset = _read(tables, plan, store, request.identify)
-        notes = [*on_labelling(dataset)] if any(map(is_labelling, tables)) else []
+        notes: list[str] = []
+        if any(map(is_labelling, tables)):
+            notes += on_labelling(dataset)
+            if not any(model.drop_missing for model in models):
+                layout = replace(layout, dropped=0)  # They only lack a label yet.
         if notes := [*notes, *doubts(models, tables, dataset, request.known_truth)]:
             layout = replace(layout, notes=(*layout.notes, *notes))
         yield Dataset(layout, parts, None if excerpts is None else partial(excerpts.at, store))

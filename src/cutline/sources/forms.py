@@ -55,7 +55,12 @@ def checked_batch(
     for field, spec in specs.items():
         if field not in batch:
             checker = _Checker(spec, spec.title, locate, [], field.role == "truth", unused)
-            batch[field] = checker.checked(raw[field])
+            try:
+                batch[field] = checker.checked(raw[field])
+            except InputError as error:
+                if spec.if_missing:
+                    raise checks.without_dropping(error, spec.if_missing) from None
+                raise
             if spec.drop_missing:
                 none = np.zeros(column_length(batch[field]), bool)
                 batch[field.gaps] = np.any([none, *checker.gaps], 0)

@@ -5,6 +5,7 @@ bare number, or take its point for a thousands separator, and it leaves text alo
 """
 
 import re
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,17 +15,20 @@ from cutline.errors import InputError, option
 from cutline.inputs.classes import listed, spelling
 from cutline.inputs.labels import Labels, encode, relabel
 from cutline.inputs.values import tidied
-from cutline.sources.batch import ColumnSpec, Field
+from cutline.sources.batch import ColumnSpec, Field, Form
+from cutline.sources.strata import NEEDED_FOR_WEIGHTS
 from cutline.sources.tables.base import ColumnNames, InputTable
 from cutline.types import Array, ArrayLike, Label
 
 VERSION = 1
-LABEL, SCORE = "label", "cutline_score_"
-"""Each model's name follows the latter."""
+LABEL = "label"
+SCORE, CHECK = "cutline_score_", "cutline_check_"
+"""How a column's name starts. A model's name follows, or that of the column with the ids."""
 DRAW = f"cutline_sample_v{VERSION}"
 STRATUM, STRATUM_ROWS, RANK = "cutline_stratum", "cutline_stratum_rows", "cutline_rank"
 CELLS = {
     SCORE: "score {}",
+    CHECK: "check {}",
     STRATUM: "stratum {} of {}",
     STRATUM_ROWS: "{} rows",
     RANK: "rank {} of {}",
@@ -39,8 +43,11 @@ AMOUNTS = {
 }
 """What `Rows.amounts` holds for the checks of how it was labelled: a column, and which number."""
 
+CHECKSUMS = ("cutline_checksum_written", "cutline_checksum_found")
+"""It holds these too, of each row's id, if the file has that and its check."""
+
 _ANY_VERSION = re.compile(r"cutline_sample_v(\d+)", re.IGNORECASE)
-_NO_AND_YES: list[tuple[Label, Label]] = [(0, 1), ("no", "yes"), ("n", "y")]
+NO_AND_YES: list[tuple[Label, Label]] = [(0, 1), ("no", "yes"), ("n", "y")]
 _LOSES_DIGITS = re.compile(r"0\d+|-?\d{12,}|\d+e\d+", re.IGNORECASE)
 _NUMBER_OR_DATE = re.compile(r"(?!-?[1-9]\d{0,10}$|0$)[-+.\d][-+.,/:\de ]*|'.*", re.IGNORECASE)
 
@@ -49,6 +56,11 @@ def kept_as_text(cell: object, *, is_id: bool) -> object:
     """After a ', if a spreadsheet would change it. A shown date or decimal may as well be one."""
     pattern = _NUMBER_OR_DATE if is_id else _LOSES_DIGITS
     return f"'{cell}" if cell is not None and pattern.fullmatch(str(cell)) else cell
+
+
+def checksum(item: object) -> int:
+    """Ties a row's design to its id, so that a sort of only some columns shows."""
+    return zlib.crc32(str(item).encode(errors="replace"))
 
 
 def is_labelling(table: ColumnNames) -> bool:
@@ -62,7 +74,7 @@ def is_labelling(table: ColumnNames) -> bool:
             f"{table.name} is a labelling file of version {versions[0]}, and this cutline reads "
             f"version {VERSION}. Upgrade cutline."
         )
-    if lost := [name for name in CELLS if name != SCORE and name not in own]:
+    if lost := [name for name in CELLS if name not in (SCORE, CHECK, *own)]:
         raise InputError(
             f"{table.name} is a labelling file that has lost {listed(lost)}. Put back every "
             "cutline_ column under its name: they say how its rows were drawn."
@@ -74,8 +86,7 @@ def unnamed_columns(roles: list[str], table: ColumnNames) -> dict[str, str]:
     """Its own label and score, whatever the columns that it shows are called."""
     found = {"truth": LABEL} if "truth" in roles else {}
     if "score" in roles:
-        models = [name[len(SCORE) :] for name in table.columns if name.lower().startswith(SCORE)]
-        if len(models) != 1:
+        if len(models := _named_after(SCORE, table)) != 1:
             raise InputError(
                 f"{table.name} holds the scores of {listed(models) or 'no model'}. "
                 f"Name a column with {option('score')}."
@@ -85,20 +96,33 @@ def unnamed_columns(roles: list[str], table: ColumnNames) -> dict[str, str]:
 
 
 def select_design(table: InputTable, owner: int, stratum: object) -> None:
-    """Ask for the design's columns, if the table has them. `stratum` is the option as given."""
+    """Ask for a labelling file's design, or for columns called stratum and stratum_rows.
+
+    `stratum` is the option as given.
+    """
+
+    def select(field: Field, name: str, decode: Any = None) -> None:
+        form: Form = "units" if field.role == "stratum" else "counts"
+        column = table.require(name, field.role)
+        spec = ColumnSpec(form, f"column {column!r}", (column,), name=column, decode=decode)
+        table.select(field, spec._replace(if_missing=NEEDED_FOR_WEIGHTS))
+
+    design = {Field("stratum", owner): STRATUM, Field("stratum_rows", owner): STRATUM_ROWS}
     if not is_labelling(table):
+        if stratum is None and all(table.find(field.role) for field in design):
+            for field in design:
+                select(field, field.role)
         return
     if stratum is not None:
         raise InputError(f"{table.name} says how it was drawn. Leave out {option('stratum')}.")
-
-    def spec(column: str, place: int, form: Any) -> ColumnSpec:
-        decode = _WordedNumber(column, column, place)
-        return ColumnSpec(form, f"column {column!r}", (column,), name=column, decode=decode)
-
-    table.select(Field("stratum", owner), spec(STRATUM, 0, "units"))
-    table.select(Field("stratum_rows", owner), spec(STRATUM_ROWS, 0, "counts"))
+    for field, column in design.items():
+        select(field, column, _WordedNumber(column, column))
     for name, (column, place) in AMOUNTS.items():
-        table.select(Field("amount", owner, name), spec(column, place, "counts"))
+        select(Field("amount", owner, name), column, _WordedNumber(column, column, place))
+    if ids := next(filter(table.find, _named_after(CHECK, table)), None):
+        written, found = (Field("amount", owner, name) for name in CHECKSUMS)
+        select(written, CHECK + ids, _WordedNumber(CHECK + ids, CHECK))
+        select(found, ids, _checksums)
 
 
 def score_spec(name: object, table: ColumnNames, options: ColumnSpec) -> ColumnSpec | None:
@@ -107,7 +131,7 @@ def score_spec(name: object, table: ColumnNames, options: ColumnSpec) -> ColumnS
     if (column := table.find(SCORE + model)) is None:
         return None
     found = options._replace(form="scores", title=f"score column {column!r}", keys=(column,))
-    return found._replace(name=model, decode=_WordedNumber(column, SCORE, 0))
+    return found._replace(name=model, decode=_WordedNumber(column, SCORE))
 
 
 def as_filled_in(role: str, options: ColumnSpec) -> ColumnSpec:
@@ -125,7 +149,7 @@ class _WordedNumber:
 
     column: str
     kind: str
-    place: int
+    place: int = 0
 
     def __call__(self, cells: ArrayLike) -> Array:
         number = r"(-?inf|-?\d+(?:\.\d+)?(?:e[-+]\d+)?)" if self.kind == SCORE else r"(\d+)"
@@ -150,10 +174,18 @@ class _YesOrNo:
 
     def __call__(self, cells: ArrayLike) -> Labels:
         labels, named = tidied(encode(cells, LABEL)), self.positive is not None
-        meant = (x for x in _NO_AND_YES if named and spelling(self.positive or 0) in x)
-        pair = next(meant, _NO_AND_YES[0])
-        same = {word: pair[side] for each in _NO_AND_YES for side, word in enumerate(each)}
+        meant = (x for x in NO_AND_YES if named and spelling(self.positive or 0) in x)
+        pair = next(meant, NO_AND_YES[0])
+        same = {word: pair[side] for each in NO_AND_YES for side, word in enumerate(each)}
         return relabel(labels, [same.get(spelling(label), label) for label in labels.values])
+
+
+def _named_after(start: str, table: ColumnNames) -> list[str]:
+    return [name[len(start) :] for name in table.columns if name.lower().startswith(start)]
+
+
+def _checksums(cells: ArrayLike) -> Array:
+    return np.array([*map(checksum, _ids(cells))], float)
 
 
 def _ids(cells: ArrayLike) -> Array:

@@ -11,6 +11,7 @@ from cutline.inputs.labels import plain_label
 from cutline.sources.batch import ColumnSpec, Form
 from cutline.sources.labelling import as_filled_in, is_labelling, score_spec
 from cutline.sources.shapes import as_one_matrix, with_items, with_lists
+from cutline.sources.strata import NEEDED_FOR_WEIGHTS
 from cutline.sources.tables.base import InputTable
 from cutline.sources.tables.frames import FrameTable
 
@@ -49,7 +50,7 @@ def column_spec(
     """`options` applied to a column's name, an array-like, or one of either for each class."""
     (form, _, form_by_class), title = ROLES[role], title or role
     if role.startswith("stratum"):
-        options = options._replace(drop_missing=False)  # The other rows' weights depend on it.
+        options = options._replace(drop_missing=False, if_missing=NEEDED_FOR_WEIGHTS)
     is_plain = type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "biuf"
     if is_plain and not options.flatten:
         # The commonest case, in which there is nothing to find out.

@@ -9,9 +9,10 @@ from cutline.errors import InputError, option
 from cutline.inputs.classes import listed
 from cutline.inputs.labels import Labels
 from cutline.sources.batch import Batch, Field
-from cutline.types import Bools, Floats, Ints
+from cutline.types import Array, Bools, Floats, Ints
 
 STRATUM, STRATUM_ROWS = Field("stratum"), Field("stratum_rows")
+NEEDED_FOR_WEIGHTS = "Fill it in: the weights of the other rows depend on it."
 _MOST_STRATA = 1000
 
 
@@ -32,10 +33,16 @@ class StratumSizes(NamedTuple):
                     f"{listed([size for own, size in keys if own == name])}. In "
                     f"{option('stratum_rows')}, give each row its stratum's size in the population."
                 )
+        for (name, size), times in Counter((x.casefold(), size) for x, size in keys).most_common(1):
+            if times > 1:
+                raise InputError(
+                    f"The stratum {name!r} is written in several letter cases, so its {size:,} "
+                    "rows would count more than once. Write it one way."
+                )
         if not any(counted.values()):
             raise InputError("No row has a label yet. Fill in the truth, and save the file.")
         if empty := [name for name, size in keys if not counted[name, size]]:
-            raise unlabelled(empty)
+            raise empty_strata(empty)
         for name, size in keys:
             if counted[name, size] > size:
                 raise InputError(
@@ -80,8 +87,15 @@ def count_strata(batch: Batch, dropped: Bools | bool) -> dict[tuple[str, int], i
     return dict(counted)
 
 
-def unlabelled(names: list[str]) -> InputError:
+def empty_strata(names: list[str]) -> InputError:
     return InputError(
         f"No row has a label in the {'strata' if names[1:] else 'stratum'} {listed(names)}, so "
         "nothing is known of that part of the population. Label some rows of every stratum."
     )
+
+
+def ranks_within(stratum: Ints, values: Array) -> Ints:
+    """Each row's place among those of its stratum, from 1 at the lowest value."""
+    sizes = np.bincount(stratum)
+    before = sizes.cumsum() - sizes
+    return np.asarray(np.lexsort((values, stratum)).argsort() - before[stratum] + 1)

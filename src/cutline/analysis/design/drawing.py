@@ -1,6 +1,7 @@
 """Drawing rows at random within strata, the same ones however the rows are split into parts."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -32,6 +33,7 @@ class Urns:
             lambda part: [np.count_nonzero(part[1] == x) for x in range(strata)]
         ).collect()
         self._before = np.cumsum([np.zeros(strata, np.int64), *counts], axis=0)
+        """For each part and after the last, each stratum's rows in the parts before it."""
         self.rows: Ints = self._before[-1]
 
     def draw(self, sizes: Ints, rng: np.random.Generator) -> Drawn:
@@ -40,17 +42,16 @@ class Urns:
             np.sort(rng.choice(rows, size, replace=False, shuffle=False))
             for rows, size in zip(self.rows, sizes, strict=True)
         ]
-        wanted = [
-            [
-                own[slice(*own.searchsorted([start, end]))] - start
-                for own, start, end in zip(places, starts, ends, strict=True)
-            ]
-            for starts, ends in zip(self._before, self._before[1:], strict=False)
-        ]
+        wanted = [[*map(_between, places, *ends)] for ends in pairwise(self._before)]
         firsts = self._before.sum(axis=1)[:-1].tolist()
         position, stratum, scores = zip(*self._parts.map(_picked, wanted, firsts), strict=True)
         columns = [np.concatenate(column) for column in zip(*scores, strict=True)]
         return Drawn(np.concatenate(position), np.concatenate(stratum), columns)
+
+
+def _between(places: Ints, start: int, end: int) -> Ints:
+    """Those of a stratum's places that fall in one part, counted from its start."""
+    return places[places.searchsorted(start) : places.searchsorted(end)] - start
 
 
 def _picked(part: tuple[Scores, Ints], places: Sequence[Ints], first: int) -> Drawn:
@@ -68,6 +69,7 @@ def _nth(marked: Bools, places: Ints) -> Ints:
     words = np.pad(packed, (0, -len(packed) % 8)).view(np.uint64)
     ends = np.bitwise_count(words).cumsum(dtype=np.int64)
     word = ends.searchsorted(places, "right")
+    # Only the words that hold a wanted row are unpacked.
     bits = np.flatnonzero(np.unpackbits(words[word].view(np.uint8)).view(np.bool))
     listed = np.bitwise_count(words[word]).cumsum(dtype=np.int64)
     return np.asarray(word * _WORD + bits[listed - (ends[word] - places)] % _WORD)

@@ -8,7 +8,7 @@ from itertools import chain, product
 import numpy as np
 
 from cutline.analysis.data import Data
-from cutline.analysis.design.guess import Aim, Pilot
+from cutline.analysis.design.pilot import Aim, Pilot
 from cutline.analysis.design.stratification import Stratification
 from cutline.analysis.job import Job
 from cutline.analysis.options import Options
@@ -25,9 +25,10 @@ FEWEST_LABELS, MOST_LABELS = 20, 1_000_000
 _OFFSETS = (0.25, 0.75)
 """Where the made-up positives start, so that a stratum with half of one has it half the time."""
 _SIZES = sorted({int(float(f"{FEWEST_LABELS * 1.04**step:.2g}")) for step in range(277)})
+"""Round numbers about 4% apart, up to `MOST_LABELS`."""
 
 
-def widths(
+def forecast_widths(
     pilot: Pilot,
     design: Stratification,
     rows: Ints,
@@ -47,7 +48,7 @@ def widths(
     models = (Model("", (-math.inf, math.inf), has_labels=False),) * aim.models
     layout = Layout("binary", (0, 1), models, len(code), strata=strata)
     found = []
-    for chance, offset in product([pilot.chance, pilot.if_good], _OFFSETS):
+    for chance, offset in product([pilot.chance, pilot.chance_if_good], _OFFSETS):
         truth = np.diff(np.floor(chance[typical].cumsum() + offset), prepend=0) > 0
         data = Data(layout, InMemory([Rows(truth, outputs, strata.weights[code], stratum=code)]))
         found.append(_widths(data, aim, names, tail))
@@ -62,9 +63,9 @@ def size_for(width: float, pilot: Pilot, aim: Aim, tail: float) -> int:
     def width_at(size: int) -> float:
         design = Stratification.of(pilot, aim, size)
         rows = np.rint(np.bincount(design.stratum_of(pilot.scores), pilot.weight, design.strata))
-        labels = design.labels(pilot, rows, size)
+        labels = design.allocation(pilot, rows, size)
         name = aim.metric.name
-        return widths(pilot, design, rows.astype(np.int64), labels, [name], tail)[name]
+        return forecast_widths(pilot, design, rows.astype(np.int64), labels, [name], tail)[name]
 
     sizes = [*(size for size in _SIZES if size < min(total, MOST_LABELS)), min(total, MOST_LABELS)]
     found = bisect.bisect_left(sizes, True, key=lambda size: width_at(size) <= width)

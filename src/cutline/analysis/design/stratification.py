@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cutline.analysis.design.drawing import Scores
-from cutline.analysis.design.guess import Aim, Pilot
+from cutline.analysis.design.pilot import Aim, Pilot
 from cutline.formulas.counts import ratio
 from cutline.kernels.blocks import blocks
 from cutline.types import Array, Floats, Ints
@@ -49,14 +49,14 @@ class Stratification(NamedTuple):
 
     @classmethod
     def of(cls, pilot: Pilot, aim: Aim, size: int) -> Self:
-        """Strata that each hold about as much doubt (Dalenius and Hodges)."""
+        """Strata that each hold about as much of the labels' worth (Dalenius and Hodges)."""
         # Floored by rank, so that the scores are told apart even where the aim has no use for it.
         floor = pilot.weight * np.sqrt(pilot.chance)
-        doubt = _mixed(pilot.weight * pilot.doubt, floor) * min(size / _USUAL_LABELS, _MOST_STRATA)
+        worth = _hedged(pilot.weight * pilot.worth, floor) * min(size / _USUAL_LABELS, _MOST_STRATA)
         stratum, strata, splits = aim.side_of(pilot.scores), aim.sides, []
         for done, score in enumerate(pilot.scores):
             each = [
-                _cuts(score[own], doubt[own], len(pilot.scores) - done)
+                _cuts(score[own], worth[own], len(pilot.scores) - done)
                 for own in (stratum == code for code in range(strata))
             ]
             splits.append(split := _Split(each))
@@ -70,15 +70,15 @@ class Stratification(NamedTuple):
                 stratum[block] = split.codes(stratum[block], score[block])
         return stratum
 
-    def labels(self, pilot: Pilot, rows: Array, size: int) -> Ints:
-        """For each stratum, by Neyman's rule: at least one, and no more than it has rows."""
+    def allocation(self, pilot: Pilot, rows: Array, size: int) -> Ints:
+        """Each stratum's labels, by Neyman's rule: at least one, and no more than its rows."""
         stratum = self.stratum_of(pilot.scores)
-        sums = (np.bincount(stratum, pilot.weight * x, self.strata) for x in (pilot.doubt**2, 1))
+        sums = (np.bincount(stratum, pilot.weight * x, self.strata) for x in (pilot.worth**2, 1))
         need = rows * np.sqrt(np.nan_to_num(ratio(*sums)))
         # For safety, each side of the threshold gets as much, and so does each stratum of a side.
         side = np.zeros(self.strata, np.intp)
         side[stratum] = self.aim.side_of(pilot.scores)
-        share = _mixed(need, (rows > 0) / np.bincount(side, rows > 0).clip(1)[side])
+        share = _hedged(need, (rows > 0) / np.bincount(side, rows > 0).clip(1)[side])
 
         def shared(level: Floats) -> Floats:
             return np.asarray(np.minimum(np.maximum(share * level / (1 - level), 1), rows))
@@ -90,15 +90,16 @@ class Stratification(NamedTuple):
         return np.asarray(np.minimum(labels, rows), np.int64)
 
 
-def _mixed(need: Floats, safe: Array) -> Floats:
+def _hedged(need: Floats, safe: Array) -> Floats:
+    """Shares that mostly follow the guess at the `need`."""
     return np.asarray((1 - _FOR_SAFETY) * need / need.sum() + _FOR_SAFETY * safe / safe.sum())
 
 
-def _cuts(score: Array, doubt: Floats, columns_left: int) -> Array:
-    """`doubt` is in strata's worth, and the columns that are left share the cutting."""
-    if (pieces := round(doubt.sum() ** (1 / columns_left))) < 2:
+def _cuts(score: Array, worth: Floats, columns_left: int) -> Array:
+    """`worth` adds up to the strata wanted, and the columns that are left share the cutting."""
+    if (pieces := round(worth.sum() ** (1 / columns_left))) < 2:
         return np.zeros(0)
     distinct, place = np.unique(score, return_inverse=True)
-    own = np.bincount(place, doubt)
+    own = np.bincount(place, worth)
     piece = ((own.cumsum() - own / 2) / own.sum() * pieces).astype(np.intp).clip(max=pieces - 1)
     return np.asarray(distinct[1:][piece[1:] != piece[:-1]])

@@ -1,29 +1,34 @@
 """The rows to label, and what their labels will give."""
 
-import csv
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from cutline.analysis.design.drawing import Drawn
-from cutline.analysis.design.guess import Aim
+from cutline.analysis.design.pilot import Aim
 from cutline.analysis.estimate import defined
+from cutline.analysis.results.labelling_file import check_labelling_file, design_columns
 from cutline.analysis.results.result import Printable
 from cutline.analysis.results.tidy import Tidy
 from cutline.analysis.wording import amount, counted, level, percent, table
-from cutline.errors import InputError, option
+from cutline.errors import option
 from cutline.formulas.names import lookup
-from cutline.render.document import Document
-from cutline.render.output import check_output, expanded
+from cutline.render.document import Document, Table
 from cutline.render.spreadsheet import write_rows
-from cutline.sources import labelling
+from cutline.sources.labelling import CELLS, CHECK, LABEL, checksum, kept_as_text
 from cutline.sources.rows import Cell
 from cutline.summaries.thresholds import flags, threshold_text
 from cutline.types import Array, FilePath, Ints
+
+
+class _Stratum(NamedTuple):
+    number: int
+    rows: int
+    labels: int
+    score_ends: dict[str, list[float]]
+    """Each model's lowest and highest among the rows that were drawn."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -40,9 +45,10 @@ class LabellingPlan(Printable):
     """A forecast for each metric's interval or, with two models, for that of its difference."""
     _aim: Aim
     _drawn: Drawn
-    _sizes: Ints
+    _population: Ints
+    """The rows of each stratum."""
     _cells: dict[str, list[Cell]]
-    _id: str | None
+    _has_ids: bool
     _files: Sequence[Path]
 
     @property
@@ -58,7 +64,7 @@ class LabellingPlan(Printable):
     @property
     def stratum_rows(self) -> Ints:
         """The size of each row's stratum."""
-        return self._sizes[self.stratum - 1]
+        return self._population[self.stratum - 1]
 
     @property
     def size(self) -> int:
@@ -70,91 +76,119 @@ class LabellingPlan(Printable):
         They are `row`, the id and what is shown, each model's score, `stratum` and `stratum_rows`.
         """
         names = ["score"] if len(self.models) == 1 else self.models
-        scores = {
-            name: each.tolist() for name, each in zip(names, self._drawn.scores, strict=False)
-        }
-        design = {"stratum": self.stratum.tolist(), "stratum_rows": self.stratum_rows.tolist()}
-        own = {"row": self.index.tolist(), **scores, **design}
-        return {"row": own["row"], **self._shown(own), **own}
+        own = dict(zip(names, self._scores.values(), strict=True))
+        own |= {"stratum": self.stratum, "stratum_rows": self.stratum_rows}
+        shown = {"row": self.index.tolist(), **self._shown(["row", *own])}
+        return shown | {name: column.tolist() for name, column in own.items()}
 
     def save(self, path: FilePath) -> None:
         """Write the labelling file, as CSV. One that holds a label is never replaced."""
-        check_labelling_file(path, self._files)
-        columns: dict[str, Iterable[object]] = {} if self._id else {"row": self.index.tolist()}
-        for name, cells in self._shown([*columns, labelling.LABEL]).items():
-            columns[name] = [labelling.kept_as_text(x, is_id=name == self._id) for x in cells]
-        columns[labelling.LABEL] = [None] * self.size
-        for name, kind, numbers in self._design():
-            columns[name] = map(labelling.CELLS[kind].format, *numbers)
+        shown = {} if self._has_ids else {"row": self.index.tolist()}
+        shown |= self._shown([*shown, LABEL])
+        id_name, ids = next(iter(shown.items()))
+        columns: dict[str, Iterable[object]] = {
+            name: [kept_as_text(cell, is_id=name == id_name) for cell in cells]
+            for name, cells in shown.items()
+        }
+        columns[LABEL] = [None] * self.size
+        columns[CHECK + id_name] = map(CELLS[CHECK].format, map(checksum, ids))
+        columns.update(
+            design_columns(self._scores, self._aim.thresholds, self.stratum, self.stratum_rows)
+        )
+        check_labelling_file(path, self._files, columns)
         write_rows(path, [*columns], zip(*columns.values(), strict=True))
 
     def document(self) -> Document:
-        aim, rows, strata = self._aim, int(self._sizes.sum()), self._strata()
-        titles = {name: lookup(name).title for name in self.widths}
-        subject = "the difference in " * (aim.models > 1) + titles[aim.metric.name]
-        at = " and ".join(dict.fromkeys(map(threshold_text, aim.thresholds)))
-        headline = f"Label {counted(self.size, 'row')} to measure {subject}" + f" at {at}" * bool(
-            at
-        )
+        rows = counted(int(self._population.sum()), "unlabelled row")
+        header = ["Metric", f"{level(self.confidence)} interval's width"]
+        widths = [[lookup(name).title, _width_text(width)] for name, width in self.widths.items()]
+        blocks = [table("", header, widths, "lr"), self._strata_table()]
+        title = f"{self.source}: {rows}" if self.source else rows
+        return Document(title, self._headline(), blocks, [*self._notes()])
+
+    def _headline(self) -> str:
+        aim = self._aim
+        subject = f"the difference in {aim.metric.title}" if aim.models > 1 else aim.metric.title
+        if aim.thresholds:
+            subject += f" at {' and '.join(dict.fromkeys(map(threshold_text, aim.thresholds)))}"
+        task = f"Label {counted(self.size, 'row')} to measure {subject}."
         if math.isnan(width := self.widths[aim.metric.name]):
-            headline += ". They may hold too few positives for any interval."
-        else:
-            headline += f", with an interval up to about {_width_text(width)} wide."
-        header = ["Stratum", *(f"{name}, as drawn" for name in self.models)]
-        header += ["Rows", "Labels", "Each stands for"]
+            return f"{task} They may hold too few positives for any interval."
+        return (
+            f"{task} If about {percent(self.prevalence)} of all rows are positive, expect an "
+            f"interval up to about {_width_text(width)} wide."
+        )
+
+    def _notes(self) -> Iterator[str]:
+        for (name, score), at in zip(self._scores.items(), self._aim.thresholds, strict=False):
+            if (flagged := flags(score, at)).all() or not flagged.any():
+                yield (
+                    f"At {threshold_text(at)}, {name!r} flags {'every' if flagged[0] else 'no'} "
+                    "row. Check that the threshold is on the scale of the scores."
+                )
+        yield (
+            "The widths are a forecast for a fair or good model. With fewer positives, those of "
+            "recall and the areas can be several times as large. Give a better guess with "
+            f"{option('prevalence')}."
+        )
+        if len(self._drawn.scores) > self._aim.models:
+            yield "They also take the guide to be at least as good as the model."
+        if self.size == self._population.sum():
+            yield "That is every row."
+
+    def _strata_table(self) -> Table:
+        ranges = [f"{name}, as drawn" for name in self.models]
+        header = ["Stratum", *ranges, "Rows", "Labels", "Each stands for"]
         cells = (
             [
-                str(each["stratum"]),
-                *(" to ".join(f"{x:.4g}" for x in ends) for ends in each["scores"].values()),
-                *(f"{each[key]:,}" for key in ("rows", "labels")),
-                amount(each["rows"] / each["labels"]),
+                str(each.number),
+                *(f"{low:.4g} to {high:.4g}" for low, high in each.score_ends.values()),
+                f"{each.rows:,}",
+                f"{each.labels:,}",
+                amount(each.rows / each.labels),
             ]
-            for each in strata
+            for each in self._strata()
         )
-        forecast = [[titles[name], _width_text(width)] for name, width in self.widths.items()]
-        blocks = [
-            table("", ["Metric", f"{level(self.confidence)} interval's width"], forecast, "lr"),
-            table("", header, cells, "r" * len(header), asides=1),
-        ]
-        notes = [
-            f"The widths are a forecast, for a fair or good model and about "
-            f"{percent(self.prevalence)} positives. If that share is far off, give a guess with "
-            f"{option('prevalence')}."
-        ]
-        if len(self._drawn.scores) > aim.models:
-            notes.append("They also take the guide to be at least as good as the model.")
-        if self.size == rows:
-            notes.append("That is every row.")
-        title = ": ".join(filter(None, [self.source, f"{counted(rows, 'unlabelled row')}"]))
-        return Document(title, headline, blocks, notes)
+        return table("", header, cells, "r" * len(header), asides=1)
 
     def _tree(self) -> dict[str, Any]:
-        for each in (strata := self._strata()):
-            each["scores"] = {k: [*map(_finite, ends)] for k, ends in each["scores"].items()}
         return {
-            "rows": int(self._sizes.sum()),
+            "rows": int(self._population.sum()),
             "size": self.size,
             "seed": self.seed,
             "models": [*self.models],
-            "thresholds": [*map(_finite, self._aim.thresholds)],
+            "thresholds": [*map(defined, self._aim.thresholds)],
             "metric": self._aim.metric.name,
             "prevalence": self.prevalence,
             "confidence": self.confidence,
             "widths": {name: defined(width) for name, width in self.widths.items()},
-            "strata": strata,
+            "strata": [
+                {
+                    "stratum": each.number,
+                    "rows": each.rows,
+                    "labels": each.labels,
+                    "scores": {k: [*map(defined, ends)] for k, ends in each.score_ends.items()},
+                }
+                for each in self._strata()
+            ],
             "index": self.index.tolist(),
             "stratum": self.stratum.tolist(),
         }
 
-    def _strata(self) -> list[dict[str, Any]]:
-        found = []
-        for number, rows in enumerate(self._sizes.tolist(), 1):
-            own = self._drawn.take(np.flatnonzero(self.stratum == number))
-            ends = ([float(str(x.min())), float(str(x.max()))] for x in own.scores)
-            scores = dict(zip(self.models, ends, strict=False))
-            found.append({"stratum": number, "rows": rows, "labels": len(own.stratum)})
-            found[-1]["scores"] = scores
-        return found
+    @property
+    def _scores(self) -> dict[str, Array]:
+        """The models', without the guide's."""
+        return dict(zip(self.models, self._drawn.scores, strict=False))
+
+    def _strata(self) -> Iterator[_Stratum]:
+        for number, rows in enumerate(self._population.tolist(), 1):
+            own = self.stratum == number
+            # By way of text, which keeps a float32 short.
+            ends = {
+                name: [float(str(end)) for end in (score[own].min(), score[own].max())]
+                for name, score in self._scores.items()
+            }
+            yield _Stratum(number, rows, int(own.sum()), ends)
 
     def _shown(self, taken: Iterable[str]) -> dict[str, list[Any]]:
         """Under another name where theirs is one of the plan's own."""
@@ -164,54 +198,6 @@ class LabellingPlan(Printable):
             for name, cells in self._cells.items()
         }
 
-    def _design(self) -> Iterable[tuple[str, str, Sequence[Iterable[object]]]]:
-        """Each column's name, its kind, and the numbers in its cells."""
-        stratum, scores, sizes = self.stratum, self._drawn.scores, np.bincount(self.stratum)
-        for model, name in enumerate(self.models):
-            texts = _exact(scores[model], self._aim.thresholds[model : model + 1])
-            yield labelling.SCORE + name, labelling.SCORE, [texts]
-        rank = np.lexsort((scores[0], stratum)).argsort() - sizes.cumsum()[stratum - 1] + 1
-        for kind, numbers in {
-            labelling.STRATUM: (stratum, len(self._sizes)),
-            labelling.STRATUM_ROWS: (self.stratum_rows,),
-            labelling.RANK: (rank, sizes[stratum]),
-            labelling.DRAW: (np.arange(self.size) + 1, self.size),
-        }.items():
-            yield kind, kind, [np.broadcast_to(each, self.size).tolist() for each in numbers]
-
-
-def check_labelling_file(path: FilePath, inputs: Iterable[FilePath]) -> None:
-    """Only one that is still as `save` wrote it may be replaced."""
-    check_output(path, "labelling", inputs)
-    if not (target := expanded(path)).is_file() or not target.stat().st_size:
-        return
-    with target.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        try:
-            header, *rows = csv.reader(file, strict=True)
-            label = header.index(labelling.LABEL)
-            is_blank = (
-                header[label + 1].startswith(labelling.SCORE) and header[-1] == labelling.DRAW
-            )
-            is_blank = is_blank and all(len(row) == len(header) and not row[label] for row in rows)
-        except (csv.Error, ValueError, IndexError):
-            is_blank = False
-    if not is_blank:
-        raise InputError(
-            f"{str(path)!r} holds labels, or has been edited, and is never replaced. "
-            "Write to another file."
-        )
-
-
-def _exact(score: Array, thresholds: Sequence[float]) -> list[str]:
-    """A float32 in its own shortest form, unless that would take a row across the threshold."""
-    short = np.array([float(str(each)) for each in score])
-    is_alike = all((flags(short, at) == flags(score, at)).all() for at in thresholds)
-    return [*map(repr, (short if is_alike else score.astype(float)).tolist())]
-
 
 def _width_text(width: float) -> str:
     return "unknown" if math.isnan(width) else f"{width:.2g}"
-
-
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None

@@ -137,6 +137,8 @@ def _split_by(delimiter: str, lines: list[str], needed: Needed) -> Dialect | Non
         lines_before.append(reader.line_num)
     if not (header := find_header(rows, needed)):
         return None
+    if delimiter == " " and any(name.count(",") > 1 for name in header.names):
+        return None
     body = [[*filter(None, map(str.strip, row))] for row in rows[header.row + 1 :] if any(row)]
     # Spaces also stand between words, which never come out even.
     if delimiter == " " and sum(len(row) != header.usual_width for row in body) > len(body) / 4:

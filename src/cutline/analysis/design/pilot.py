@@ -18,7 +18,7 @@ from cutline.uncertainty.binary_tables import FN, FP, TN, TP
 from cutline.uncertainty.distributions import largest_share, special
 from cutline.uncertainty.limits import gradient
 
-RARE = 0.01
+_RARE = 0.01
 """The prevalence that is assumed where no threshold hints at one."""
 _PILOT_ROWS = 40_000
 _FAIR, _GOOD = 2.4, 4.5
@@ -56,10 +56,10 @@ class Pilot(NamedTuple):
     prevalence: float
     chance: Floats
     """That a row is positive."""
-    if_good: Floats
+    chance_if_good: Floats
     """The same, were the model a good one whose flags are about as many as the positives."""
-    doubt: Floats
-    """The standard deviation of what its label adds to the aim."""
+    worth: Floats
+    """Of its label: the standard deviation of what that adds to the aim."""
 
     @classmethod
     def of(cls, parts: Parts[Scores], aim: Aim, prevalence: float | None) -> Self:
@@ -67,29 +67,34 @@ class Pilot(NamedTuple):
         sizes = np.minimum(urns.rows, _PILOT_ROWS // aim.sides)
         _, side, scores = urns.draw(sizes, np.random.default_rng(0))
         weight = urns.rows[side] / sizes[side]
-        flagged = (
-            np.mean([weight @ (side >> model & 1) for model in range(aim.models)]) / weight.sum()
-        )
-        fewest = prevalence or (float(flagged) if 0 < flagged < 1 else RARE)
+        flagged = [side >> model & 1 for model in range(aim.models)]
         if prevalence is None:
-            # A fair model is seldom cut so low that it flags as many rows as there are positives.
-            prevalence = 1.5 * fewest / (1 + fewest / 2) if 0 < flagged < 1 else RARE
+            share = float(np.mean([weight @ own for own in flagged]) / weight.sum())
+            prevalence, if_good = _prevalences(share)
+        else:
+            if_good = prevalence
         ranks = [_Ranks.of(score, weight) for score in scores]
         votes = [1 / aim.models] * aim.models + [_GUIDE_VOTES] * (len(ranks) - aim.models)
         normal = np.average(special().ndtri([each.above for each in ranks]), axis=0, weights=votes)
         chance = _chances(normal, weight, prevalence, _FAIR)
         if aim.metric.family == "counts":
-            each = [
-                _on_counts(aim.metric, side >> n & 1, weight, chance) for n in range(aim.models)
-            ]
+            each = [_on_counts(aim.metric, own, weight, chance) for own in flagged]
         else:
             each = [_ON_AREAS[aim.metric.name](own, weight * chance) for own in ranks[: aim.models]]
         # The guess takes two models to be equally good, and they will not be.
         effect = np.abs(each[0] - sum(each[1:])) + _USUAL_DIFFERENCE * np.abs(each).mean(axis=0)
         effect = effect / effect.max() if effect.max() > 0 else np.ones(len(effect))
-        if_good = _chances(normal, weight, fewest, _GOOD)
         spread = np.sqrt(chance * (1 - chance) + _SURPRISES * min(prevalence, 1 - prevalence))
-        return cls(scores, weight, prevalence, chance, if_good, effect * spread)
+        chance_if_good = _chances(normal, weight, if_good, _GOOD)
+        return cls(scores, weight, prevalence, chance, chance_if_good, effect * spread)
+
+
+def _prevalences(flagged: float) -> tuple[float, float]:
+    """The share of positives if a fair model flags that share of rows, and if a good one does."""
+    if not 0 < flagged < 1:
+        return _RARE, _RARE
+    # A fair model is seldom cut so low that it flags as many rows as there are positives.
+    return 1.5 * flagged / (1 + flagged / 2), flagged
 
 
 class _Ranks(NamedTuple):
@@ -111,6 +116,7 @@ class _Ranks(NamedTuple):
 
 
 def _chances(normal: Floats, weight: Floats, prevalence: float, steepness: float) -> Floats:
+    """A logistic curve, whose intercept is sought between -40 and 40 to give that prevalence."""
     against = np.exp(steepness * normal)
 
     def chances(level: Floats) -> Floats:
