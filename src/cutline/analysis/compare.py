@@ -11,7 +11,7 @@ from cutline.analysis.data import Data
 from cutline.analysis.deciding import GivenRule, decide, for_cuts, tuned_for_f1
 from cutline.analysis.job import Job
 from cutline.analysis.judge import Judge
-from cutline.analysis.mistakes.search import changes_of, check_wanted
+from cutline.analysis.mistakes.picking import changes_of, check_wanted
 from cutline.analysis.options import Options, metric_names
 from cutline.analysis.results.comparison import Comparison
 from cutline.analysis.results.cut import Cut

@@ -5,7 +5,7 @@ from typing import Any
 
 from cutline.analysis.deciding import GivenRule, decide, for_cuts
 from cutline.analysis.job import Job
-from cutline.analysis.mistakes.search import check_wanted, mistakes_of
+from cutline.analysis.mistakes.picking import check_wanted, mistakes_of
 from cutline.analysis.options import Options, metric_names
 from cutline.analysis.requirements import parse_requirements
 from cutline.analysis.results.cut import Cut

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
@@ -13,12 +12,11 @@ from cutline.analysis.estimate import Estimate, defined
 from cutline.analysis.families.binary_counts import BinaryCounts
 from cutline.analysis.families.family import Family
 from cutline.analysis.job import Job
+from cutline.analysis.subsets import sliced
 from cutline.formulas.counts import ratio
 from cutline.formulas.registry import Metric
 from cutline.kernels.counting import sum_into
 from cutline.kernels.ordering import block_starts
-from cutline.sources.rows import Rows
-from cutline.sources.slicings import Slicing, Values
 from cutline.types import Bools, Floats, Ints
 from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.influence import finite_or_zero
@@ -190,14 +188,7 @@ class _Subject(NamedTuple):
 
 def _without(data: Data, by: str, group: int) -> Data:
     """The rows outside a slice are its first group, by `_REST`."""
-    slicings = data.layout.slicings | {_REST: Slicing((Values(_REST, [_REST] * 2),))}
-    rest = Data(replace(data.layout, slicings=slicings), data.parts.map(partial(_apart, by, group)))
-    rest.sampling = data.sampling
-    return rest
-
-
-def _apart(by: str, group: int, rows: Rows) -> Rows:
-    return replace(rows, groups=rows.groups | {_REST: (rows.groups[by] == group).view(np.int8)})
+    return sliced(data, _REST, ["rest", "slice"], lambda x: (x.groups[by] == group).view(np.int8))
 
 
 def _difference(one: Estimates, other: Estimates, correlation: Floats) -> Estimates:

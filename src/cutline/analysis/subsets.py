@@ -33,16 +33,16 @@ def each_group(data: Data, by: str, codes: Ints) -> Iterator[tuple[int, Data]]:
         yield from each_group(own, by, some) if len(some) > 1 else [(some.item(), own)]
 
 
+def sliced(data: Data, by: str, names: Sequence[str], groups_of: Callable[[Rows], Ints]) -> Data:
+    """With one slicing, of the caller's own making."""
+    layout = replace(data.layout, slicings={by: Slicing((Values(by, list(names)),))})
+    parts = data.parts.map(lambda rows: replace(rows, groups=rows.groups | {by: groups_of(rows)}))
+    return Data(layout, parts, parent=data)
+
+
 def regrouped(data: Data, by: str, codes: Ints, names: Sequence[str]) -> Data:
     """With one slicing, `MERGED`, in which the groups of `by` have new codes."""
-
-    def recoded(rows: Rows) -> Rows:
-        return replace(rows, groups=rows.groups | {MERGED: codes.take(rows.groups[by])})
-
-    slicings = {MERGED: Slicing((Values(by, list(names)),))}
-    own = Data(replace(data.layout, slicings=slicings), data.parts.map(recoded))
-    own.sampling = data.sampling
-    return own
+    return sliced(data, MERGED, names, lambda rows: codes.take(rows.groups[by]))
 
 
 def right_against_wrong(data: Data, judged: Callable[[Rows], tuple[Bools, Array]]) -> Data:

@@ -1,4 +1,4 @@
-"""The cells of a column to slice by: names while they are few, and then numbers or times.
+"""The cells of a column to slice by: names while they are few, then measures (numbers or times).
 
 Whether a column is binned depends on all its rows, so a batch cannot decide. But a batch with
 `MANY` numbers or times shows that it will be, and holds them in an array, not as a name for each.

@@ -81,6 +81,14 @@ def block_starts(score: Array, group: Array | None = None) -> Ints:
     return differs.nonzero()[0]
 
 
+def taking_turns(queue: Ints, most: int) -> Ints:
+    """The rows that are taken, in their order, if each queue in turn gives up its first."""
+    order = queue.argsort(stable=True)
+    turn = np.empty_like(order)
+    turn[order] = np.arange(len(order)) - queue[order].searchsorted(queue[order])
+    return np.sort(turn.argsort(stable=True)[:most])
+
+
 def sum_runs(values: Array, starts: Ints) -> Array:
     """The sum of each run of values, from one start to the next."""
     if values.dtype.kind == "f" or 16 * len(starts) < len(values):

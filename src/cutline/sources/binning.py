@@ -12,9 +12,9 @@ from cutline.errors import InputError
 from cutline.inputs.arrays import widened
 from cutline.inputs.checks import check_slice_count
 from cutline.inputs.slice_values import MANY, are_whole, as_measures, continuous, measures
-from cutline.inputs.times import AMBIGUOUS, WRITE_ISO, YEAR_LAST, parsed_times
+from cutline.inputs.times import AMBIGUOUS, WRITE_ISO, YEAR_LAST
 from cutline.kernels.coding import factorize
-from cutline.sources.batch import COUNT, FREE_TEXT, Batch, Field, length
+from cutline.sources.batch import COUNT, FREE_TEXT, SLICING_ROLES, Batch, Field, length
 from cutline.sources.census import Census
 from cutline.sources.slicings import (
     PERIODS,
@@ -32,13 +32,11 @@ from cutline.summaries.parts import InMemory, Parts
 from cutline.summaries.quantiles import SortedColumn, quantile_bins
 from cutline.types import Array
 
-FEW = 20
+_FEW = 20
 """Up to this many numbers or times are a slice each."""
 _BINS, _MOST_PERIODS = {"auto": 10, "scan": 10}, {"auto": 60, "scan": 12}
 _MEASURE = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?|\d{4}-\d\d-\d\d([ T][\d:.+Z-]+)?")
-_INTERVAL = re.compile(r"[(\[](-?(?:[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?|inf)), \S+[)\]]")
-"""As pandas and Polars name the bins that they cut."""
-_PERIOD_NAME = re.compile(r"[12]\d{3}(-\d\d|-?[WQ]\d\d?|-\d\d-\d\d/\d{4}-\d\d-\d\d)")
+_LIKE_IDS = "looks like ids or free text"
 
 
 class Binning:
@@ -49,15 +47,20 @@ class Binning:
         self._scales: dict[Field, Scale] = {}
         self.notes: list[str] = []
         self.skipped = dict.fromkeys(plan.list_columns, "holds lists")
-        fields = [field for field in plan.copies if field.role in ("by", "scan")]
-        types = {field: kind for field in fields if (kind := self._type_to_bin(field)) is not None}
-        numeric = [field for field in types if types[field].kind != "M"]
+        fields = [field for field in plan.copies if field.role in SLICING_ROLES]
+        numbers, times = {}, []
+        for field in fields:
+            if (dtype := self._type_to_bin(field)) is None:
+                self._find_values(field)
+            elif dtype.kind == "M":
+                times.append(field)
+            else:
+                numbers[field] = dtype
         # In memory, a sorted copy of every column at once would double what they take.
-        for some in [[x] for x in numeric] if isinstance(batches, InMemory) else [numeric]:
-            self._find_bins({field: types[field] for field in some})
-        for field in types:
-            if field not in numeric:
-                self._find_periods(field)
+        for some in [[x] for x in numbers] if isinstance(batches, InMemory) else [[*numbers]]:
+            self._find_bins({field: numbers[field] for field in some})
+        for field in times:
+            self._find_periods(field)
         self.slicings = {key: self._slicing(key, own) for key, own in plan.slicings.items()}
         self.scanned: dict[str, Scale] = {}
         for field in fields:
@@ -71,34 +74,35 @@ class Binning:
         return self._census.plan.spec(field).name or field.name
 
     def _type_to_bin(self, field: Field) -> np.dtype[Any] | None:
-        """None if its values are its slices, or if it is skipped."""
-        spec, names = self._census.plan.spec(field), list(self._census.labels.get(field, ()))
-        types, is_scan = set(self._census.measured.get(field, ())), spec.binning == "scan"
-        if types or (len(names) - ("" in names) > FEW and spec.binning != "each"):
-            found = continuous(names, wholes=is_scan or bool(types))
-            if found is not None and not np.isnan(found).all():
-                types.add(found.dtype)
-            if found is not None and len({kind.kind == "M" for kind in types}) == 1:
-                common = np.result_type(*types)
-                return common if common.kind in "fM" else np.dtype(float)
-            if not is_scan:
-                self._doubt(field, names, is_many=bool(types))
-        is_id = len(names) > max(FEW, self._census.lines * 0.9)
-        if is_scan and (types or FREE_TEXT in names or len(names) > MANY or is_id):
-            self.skipped[field.name] = "looks like ids or free text"
+        """That of its numbers or times, or None if they are few or it holds anything else."""
+        census = self._census
+        binning, names = census.plan.spec(field).binning, [*census.labels.get(field, ())]
+        types = set(census.measured.get(field, ()))
+        if not types and (len(names) - ("" in names) <= _FEW or binning == "each"):
             return None
-        check_slice_count(len(names), spec.title)
-        names.sort(key=_natural_order)
-        given = list(filter(None, names))
-        is_ranges = any(all(map(each.fullmatch, given)) for each in (_PERIOD_NAME, _INTERVAL))
-        is_ordered = bool(given) and (is_ranges or parsed_times(given) is not None)
-        self._scales[field] = scale = Values(self._column(field), names, is_ordered)
-        if field.role == "by":
-            self.notes += notes_on_lookalikes(scale.names, f"{scale.column} slices", str.casefold)
+        found = continuous(names, wholes=binning == "scan" or bool(types))
+        if found is not None and not np.isnan(found).all():
+            types.add(found.dtype)
+        if found is not None and len({dtype.kind == "M" for dtype in types}) == 1:
+            common = np.result_type(*types)
+            return common if common.kind in "fM" else np.dtype(float)
+        if binning != "scan":
+            self._say_why_unbinned(field, names, is_many=bool(types))
         return None
 
-    def _doubt(self, field: Field, names: list[str], *, is_many: bool) -> None:
-        """Speak up where numbers or times would have been binned but for how some are written."""
+    def _find_values(self, field: Field) -> None:
+        spec, names = self._census.plan.spec(field), [*self._census.labels.get(field, ())]
+        is_many = field in self._census.measured or FREE_TEXT in names or len(names) > MANY
+        if spec.binning == "scan" and (is_many or len(names) > max(_FEW, self._census.lines * 0.9)):
+            self.skipped[field.name] = _LIKE_IDS
+            return
+        check_slice_count(len(names), spec.title)
+        self._scales[field] = scale = Values.of(self._column(field), names)
+        if field.role == "by":
+            self.notes += notes_on_lookalikes(scale.names, f"{scale.column} slices", str.casefold)
+
+    def _say_why_unbinned(self, field: Field, names: list[str], *, is_many: bool) -> None:
+        """Where numbers or times would have been binned but for how some are written."""
         title, column = self._census.plan.spec(field).title, self._column(field)
         if names and all(map(YEAR_LAST.match, filter(None, names))) and not is_many:
             self.notes.append(
@@ -127,10 +131,10 @@ class Binning:
             lows, highs = (widened(ends.astype(dtype), np.dtype(float)) for ends in (lows, highs))
             is_whole = not has_fractions and bool((np.abs([lows, highs]) < 2**53).all())
             self._scales[field] = Bins.of(
-                column, lows, highs, whole=is_whole, has_gaps=rows < all_rows
+                column, lows, highs, whole=is_whole, missing=rows < all_rows
             )
-            if binning == "scan" and is_whole and _counts_rows(lows, highs, self._census.lines):
-                self.skipped[field.name] = "looks like ids or free text"
+            if binning == "scan" and is_whole and _are_row_numbers(lows, highs, self._census.lines):
+                self.skipped[field.name] = _LIKE_IDS
             elif binning == "auto":
                 self.notes.append(
                     f"The numbers in {column} are cut into {len(lows):,} bins at their quantiles. "
@@ -199,16 +203,7 @@ def _has_fractions(columns: list[SortedColumn]) -> Array:
     return np.array([not are_whole(column.values) for column in columns])
 
 
-def _counts_rows(lows: Array, highs: Array, rows: int) -> bool:
-    """Whether whole numbers lie as row numbers do: evenly, and one to a row."""
+def _are_row_numbers(lows: Array, highs: Array, rows: int) -> bool:
+    """Whether whole numbers in these bins lie evenly, and one to a row."""
     widths = highs - lows + 1
     return bool(widths.sum() == rows and np.ptp(widths) <= 1)
-
-
-def _natural_order(value: str) -> tuple[int, float, str]:
-    """Numbers and intervals by size, then other text, then the missing value."""
-    if value.removeprefix("-").replace(".", "", 1).isdecimal():
-        return 0, float(value), value
-    if interval := _INTERVAL.fullmatch(value):
-        return 0, float(interval[1]), value
-    return 1 if value else 2, 0, value

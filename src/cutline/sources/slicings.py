@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, Decimal
+from decimal import ROUND_FLOOR, Decimal
 from functools import cached_property
 from itertools import count, pairwise
 from typing import Self, TypeAlias
@@ -13,6 +13,7 @@ import numpy as np
 from cutline.inputs.arrays import widened
 from cutline.inputs.labels import Labels
 from cutline.inputs.slice_values import as_measures
+from cutline.inputs.times import parsed_times
 from cutline.kernels.coding import code_type, factorize
 from cutline.sources.batch import Column
 from cutline.types import Array, Floats, Ints
@@ -23,6 +24,9 @@ _MONDAY_TO_THURSDAY = np.timedelta64(3, "D")
 _TO_ITS_END = {"hour": np.timedelta64(59, "m"), "week": np.timedelta64(6, "D")}
 """These are named by their first minute and their first day."""
 _FEW_EDGES = 16
+_INTERVAL = re.compile(r"[(\[](-?(?:[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?|inf)), \S+[)\]]")
+"""As pandas and Polars name the bins that they cut."""
+_PERIOD_NAME = re.compile(r"[12]\d{3}(-\d\d|-?[WQ]\d\d?|-\d\d-\d\d/\d{4}-\d\d-\d\d)")
 
 Span: TypeAlias = dict[str, float | str | None]
 """Some neighbouring slices: {"from", "under"} for numbers, and otherwise {"from", "to"}."""
@@ -37,6 +41,13 @@ class Values:
     """The last is empty if some row has none."""
     is_ordered: bool = False
     """Whether they name times or intervals."""
+
+    @classmethod
+    def of(cls, column: str, values: Collection[str]) -> Self:
+        given = list(filter(None, values))
+        are_ranges = any(all(map(each.fullmatch, given)) for each in (_PERIOD_NAME, _INTERVAL))
+        is_ordered = bool(given) and (are_ranges or parsed_times(given) is not None)
+        return cls(column, sorted(values, key=_natural_order), is_ordered)
 
     @cached_property
     def names(self) -> list[str]:
@@ -69,7 +80,7 @@ class Bins:
     is_ordered = True
 
     @classmethod
-    def of(cls, column: str, lows: Floats, highs: Floats, *, whole: bool, has_gaps: bool) -> Self:
+    def of(cls, column: str, lows: Floats, highs: Floats, *, whole: bool, missing: bool) -> Self:
         """From the least and the greatest number in each bin."""
         low, high = lows.tolist(), highs.tolist()
         edges = low[1:] if whole else list(map(_roundest, high, low[1:]))
@@ -84,7 +95,7 @@ class Bins:
                 names.append(f"{start} to under {stop}")
             else:
                 names.append(f"{start} and over" if start else f"under {stop}")
-        return cls(column, names + [_name_for_missing(names)] * has_gaps, tuple(edges))
+        return cls(column, names + [_name_for_missing(names)] * missing, tuple(edges))
 
     @property
     def in_order(self) -> int:
@@ -105,8 +116,9 @@ class Bins:
         codes = np.zeros(len(numbers), code_type(len(self.names)))
         if len(edges) > _FEW_EDGES:
             codes[:] = edges.searchsorted(numbers, "right")
-        for edge in edges if len(edges) <= _FEW_EDGES else ():
-            codes += numbers >= edge
+        else:
+            for edge in edges:
+                codes += numbers >= edge
         codes[np.isnan(numbers)] = len(self.names) - 1
         return codes
 
@@ -217,6 +229,15 @@ def period_starts(times: Array, period: str) -> Array:
     return times.astype(PERIODS[period])
 
 
+def _natural_order(value: str) -> tuple[int, float, str]:
+    """Numbers and intervals by size, then other text, then the missing value."""
+    if value.removeprefix("-").replace(".", "", 1).isdecimal():
+        return 0, float(value), value
+    if interval := _INTERVAL.fullmatch(value):
+        return 0, float(interval[1]), value
+    return 1 if value else 2, 0, value
+
+
 def _roundest(below: float, first: float) -> float:
     """The number with the fewest digits that is above `below` and at most `first`."""
     if below < 0 <= first or not np.isfinite([below, first]).all():
@@ -224,9 +245,9 @@ def _roundest(below: float, first: float) -> float:
     floor = Decimal(repr(below))
     for digit in count(Decimal(repr(max(-below, first))).adjusted(), -1):
         step = Decimal(1).scaleb(digit)
-        edge = (floor / step).to_integral_value(ROUND_CEILING) * step
-        if below < (found := float(edge + step * (edge == floor))) <= first:
-            return found
+        edge = float(((floor / step).to_integral_value(ROUND_FLOOR) + 1) * step)
+        if below < edge <= first:
+            return edge
         if step < abs(floor).scaleb(-17):
             break
     return first

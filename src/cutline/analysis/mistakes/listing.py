@@ -1,8 +1,7 @@
 """The listed rows, and how they read."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from cutline.analysis import wording
@@ -47,7 +46,7 @@ class Substitution(NamedTuple):
     rows: float
 
 
-class OfOneKind(NamedTuple):
+class ListedKind(NamedTuple):
     """Those that are listed, of the `total` of one kind."""
 
     severity: Severity
@@ -59,7 +58,7 @@ class OfOneKind(NamedTuple):
 class Mistakes(list[Mistake]):
     """A dictionary for each row, worst first."""
 
-    def __init__(self, mistakes: Sequence[Mistake], kinds: Sequence[OfOneKind]) -> None:
+    def __init__(self, mistakes: Sequence[Mistake], kinds: Sequence[ListedKind]) -> None:
         super().__init__(mistakes)
         self._kinds = kinds
         self.substitutions: list[Substitution] | None = None
@@ -98,7 +97,7 @@ class Mistakes(list[Mistake]):
         return [*self[0]] if self else _ALWAYS
 
 
-def _table(some: OfOneKind) -> Table:
+def _table(some: ListedKind) -> Table:
     severity, kind, total, listed = some
     layout, first = severity.layout, listed[0]
     title = _TITLES.get(kind, "Mistakes").format(layout.models[severity.decision.model].name)
@@ -106,55 +105,48 @@ def _table(some: OfOneKind) -> Table:
     if severity.has_stakes or severity.has_scores:
         worst = "costliest" if "cost" in first else "heaviest" if "weight" in first else ""
         title += f", the {worst or 'most confident'} first"
-    columns = dict(_columns(severity, listed))
-    rows = ([shorten(cell(each), _WIDEST_CELL) for cell in columns.values()] for each in listed)
-    header = [_HEADINGS.get(key, key) for key in columns]
-    align = "".join("r" if key in _NUMBERS else "l" for key in columns)
+    keys = _telling_keys(severity, listed)
+    rows = ([shorten(_text(severity, x, each[x]), _WIDEST_CELL) for x in keys] for each in listed)
+    header = [_HEADINGS.get(key, key) for key in keys]
+    align = "".join("r" if key in _NUMBERS else "l" for key in keys)
     of = len(listed), "that are listed"
     return wording.table(title, header, rows, align, of=of, which="first", shown=_MOST_PRINTED)
 
 
-def _columns(
-    severity: Severity, listed: Sequence[Mistake]
-) -> Iterator[tuple[str, Callable[[Mistake], str]]]:
-    """The keys that say something that the title does not, and how each one's cell is written."""
-    layout, first, baseline = severity.layout, listed[0], severity.baseline
+def _telling_keys(severity: Severity, listed: Sequence[Mistake]) -> list[str]:
+    """Those that say something that the title does not."""
+    layout, first, is_compared = severity.layout, listed[0], severity.baseline is not None
     keys = ["id"]
     if any(each["id"] is None for each in listed):
         keys = [*["file"] * (len(layout.files) > 1), "line" if "line" in first else "row", "item"]
-    if layout.task != "binary" or baseline is not None:
-        keys += ["truth"]
-    yield from ((key, partial(_text, key)) for key in keys if key in first)
-    for whose, decision in (BASELINE, baseline), ("", severity.decision):
-        if decision is not None and layout.task != "binary":
-            yield whose + "predicted", partial(_text, whose + "predicted")
-        if decision is not None and any(each[whose + "score"] is not None for each in listed):
-            yield whose + "score", partial(_score, whose + "score", decision.rule.threshold)
-    for key in first:
-        if key in ("cost", "weight"):
-            yield key, partial(_amount, key)
-        elif key not in KEYS:
-            yield key, partial(_text, key)
+    if layout.task != "binary" or is_compared:
+        keys.append("truth")
+    for whose in (BASELINE, "") if is_compared else ("",):
+        if layout.task != "binary":
+            keys.append(whose + "predicted")
+        if any(each[whose + "score"] is not None for each in listed):
+            keys.append(whose + "score")
+    shown = [key for key in first if key not in KEYS]
+    return [key for key in (*keys, "cost", "weight", *shown) if key in first]
 
 
-def _text(key: str, mistake: Mistake) -> str:
-    cell = mistake[key]
+def _text(severity: Severity, key: str, cell: Cell) -> str:
+    decision = {"score": severity.decision, f"{BASELINE}score": severity.baseline}.get(key)
+    if isinstance(cell, float) and decision is not None:
+        return _score_text(cell, decision.rule.threshold)
+    if isinstance(cell, float) and key in ("cost", "weight"):
+        return wording.amount(cell)
     if isinstance(cell, list) and key in KEYS:
         return ", ".join(map(str, cell)) or "(none)"
     return "" if cell is None else str(_flat(cell))
 
 
-def _score(key: str, threshold: ThresholdValue, mistake: Mistake) -> str:
-    if not isinstance(score := mistake[key], float):
-        return _text(key, mistake)
+def _score_text(score: float, threshold: ThresholdValue) -> str:
+    """Never rounded across the threshold."""
     text = number(score)
     if isinstance(threshold, int | float) and (float(text) >= threshold) != (score >= threshold):
         return repr(score)
     return text
-
-
-def _amount(key: str, mistake: Mistake) -> str:
-    return wording.amount(cell) if isinstance(cell := mistake[key], float) else str(cell)
 
 
 def _flat(cell: Cell) -> Cell:

@@ -54,16 +54,17 @@ class Severity(NamedTuple):
         kind = rows.truth[at] if self.layout.task == "binary" else np.zeros(len(at), bool)
         if self.baseline is not None:
             kind, old = ~wrong[at], self._said(self.baseline, earlier, rows, at)
-            found |= {key: np.where(kind, old[key], found[key]) for key in ("margin", "score_for")}
+            for key in "margin", "signed_score":
+                found[key] = np.where(kind, old[key], found[key])
             found |= {BASELINE + key: old[key] for key in ("predicted", "score", "unanswered")}
         carried = {"truth": rows.truth, "position": rows.position, "id": rows.id}
         found |= {name: cells[..., at] for name, cells in carried.items() if cells is not None}
         found |= {"kind": kind, "stake": self._stakes(answers, rows, at)}
-        found["lane"] = self._lanes(found)
+        found["queue"] = self._queues(found)
         count = None if rows.count is None else rows.count[at]
         return Shortlist.of(size, found, np.bincount(kind, count, len(self.kinds)))
 
-    def _lanes(self, found: Columns) -> Array:
+    def _queues(self, found: Columns) -> Array:
         """What takes turns: the kinds, or with no score to go by, each confusion."""
         if self.baseline is None and self.has_stakes:
             return np.zeros_like(found["kind"])
@@ -82,33 +83,35 @@ class Severity(NamedTuple):
         return stake
 
     def _said(self, decision: Decision, answers: Array, rows: Rows, at: Ints) -> Columns:
-        """The answer and its score. `score_for` is the score turned to grow with confidence."""
-        said, scores = answers[..., at], rows.outputs[decision.model].score
-        if scores is None and decision.model in rows.top_scores:
-            score = margin = score_for = rows.top_scores[decision.model][at]
-        elif scores is None:
-            errors = np.atleast_2d(said != rows.truth[..., at]).sum(axis=0)
-            score, margin, score_for = np.full(len(at), np.nan), errors, errors
-        elif self.layout.task == "multiclass":
-            names_a_class = said < len(scores)
-            score = scores[np.where(names_a_class, said, 0), at]
-            margin = score_for = np.where(names_a_class, score, -np.inf)
-            if self.layout.models[decision.model].logits is not None:
-                score = chance_from(score)
-            score = np.where(names_a_class, score, np.nan)
-        else:
-            own, way = np.atleast_2d(scores[..., at]), np.atleast_2d(np.where(said, 1.0, -1.0))
-            margins = way * (own.astype(np.float64) - self._middle(decision))
-            # Of many labels, the one that is most confidently wrong.
-            wrong = np.atleast_2d(said != rows.truth[..., at])
-            worst = np.where(wrong, margins, -np.inf).argmax(axis=0), np.arange(len(at))
-            score, margin, score_for = own[worst], margins[worst], way[worst] * own[worst]
+        said = answers[..., at]
+        score, margin, signed_score = self._scores(decision, said, rows, at)
         # These have an answer that the model did not give.
         reviewed = decision.rule.reviews(rows, decision.model)
         unanswered = (reviewed | rows.unanswered.get(decision.model, False))[at]
         found = {"predicted": said, "score": score, "unanswered": unanswered}
-        ranks = {"margin": margin, "score_for": score_for}
+        ranks = {"margin": margin, "signed_score": signed_score}
         return found | {key: np.where(unanswered, -np.inf, rank) for key, rank in ranks.items()}
+
+    def _scores(self, decision: Decision, said: Array, rows: Rows, at: Ints) -> list[Array]:
+        """The score to show, and two measures of confidence. The second is free of rounding."""
+        scores, truth = rows.outputs[decision.model].score, rows.truth[..., at]
+        if scores is None and decision.model in rows.top_scores:
+            return [rows.top_scores[decision.model][at]] * 3
+        wrong = np.atleast_2d(said != truth)
+        if scores is None:
+            return [np.full(len(at), np.nan), wrong.sum(axis=0), wrong.sum(axis=0)]
+        if self.layout.task == "multiclass":
+            names_a_class = said < len(scores)
+            score = scores[np.where(names_a_class, said, 0), at]
+            margin = np.where(names_a_class, score, -np.inf)
+            if self.layout.models[decision.model].logits is not None:
+                score = chance_from(score)
+            return [np.where(names_a_class, score, np.nan), margin, margin]
+        own, way = np.atleast_2d(scores[..., at]), np.atleast_2d(np.where(said, 1.0, -1.0))
+        margins = way * (own.astype(np.float64) - self._middle(decision))
+        # Of many labels, the one that is most confidently wrong.
+        worst = np.where(wrong, margins, -np.inf).argmax(axis=0), np.arange(len(at))
+        return [own[worst], margins[worst], way[worst] * own[worst]]
 
     def _middle(self, decision: Decision) -> Floats:
         """The score at which the model is least sure: even odds, or else the threshold."""

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.kernels.ordering import taking_turns
 from cutline.summaries.parts import Columns
 from cutline.types import Array, Ints
 
-_SEVERITY = ("stake", "margin", "score_for")
+_SEVERITY = ("stake", "margin", "signed_score")
 """Higher is worse, and each breaks the ties of the one before. Then the earlier row is worse."""
 
 
 @dataclass(frozen=True)
 class Shortlist:
-    """Its columns include those of `_SEVERITY`, "position" and "lane". The lanes take turns."""
+    """Its columns include those of `_SEVERITY`, "position" and "queue". The queues take turns."""
 
     size: int
     columns: Columns
@@ -25,8 +26,8 @@ class Shortlist:
     def of(cls, size: int, columns: Columns, totals: Array) -> "Shortlist":
         columns = _taken(columns, _contenders(columns, size))
         order = np.lexsort([columns["position"], *(-columns[key] for key in _SEVERITY[::-1])])
-        chosen = np.argsort(_turns(columns["lane"][order]), kind="stable")[:size]
-        return cls(size, _taken(columns, order[np.sort(chosen)]), totals)
+        chosen = order[taking_turns(columns["queue"][order], size)]
+        return cls(size, _taken(columns, chosen), totals)
 
     def __add__(self, other: "Shortlist") -> "Shortlist":
         ours, theirs = self.columns, other.columns
@@ -35,12 +36,12 @@ class Shortlist:
 
 
 def _contenders(columns: Columns, size: int) -> Ints:
-    """With one or two lanes, selecting each one's worst rows spares sorting all the others."""
-    lane = columns["lane"]
-    if lane.max(initial=0) > 1:
-        return np.arange(len(lane))
+    """With one or two queues, selecting each one's worst rows spares sorting all the others."""
+    queue = columns["queue"]
+    if queue.max(initial=0) > 1:
+        return np.arange(len(queue))
     found = []
-    for rows in np.flatnonzero(lane == 0), np.flatnonzero(lane == 1):
+    for rows in np.flatnonzero(queue == 0), np.flatnonzero(queue == 1):
         tied, room = rows, size
         for key, sign in [*((key, -1) for key in _SEVERITY), ("position", 1)]:
             if len(tied) > room:
@@ -50,14 +51,6 @@ def _contenders(columns: Columns, size: int) -> Ints:
                 tied, room = tied[rank == last], room - len(found[-1])
         found.append(tied)
     return np.concatenate(found)
-
-
-def _turns(lanes: Ints) -> Ints:
-    """How many of its own lane come before each."""
-    order = np.argsort(lanes, kind="stable")
-    turns = np.empty_like(order)
-    turns[order] = np.arange(len(order)) - lanes[order].searchsorted(lanes[order])
-    return turns
 
 
 def _taken(columns: Columns, rows: Ints) -> Columns:

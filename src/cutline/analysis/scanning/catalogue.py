@@ -6,13 +6,14 @@ from typing import TypeAlias
 import numpy as np
 
 from cutline.analysis.scanning.conditions import Conditions
+from cutline.analysis.scanning.outcomes import Members
 from cutline.kernels.blocks import blocks
-from cutline.types import Array, Bools, Floats, Ints
+from cutline.types import Array, Floats, Ints
 
 MOST_SLICES_OF_A_PAIR = 20_000
-_SHARE_OF_SINGLES = 0.05
+_RISK_FOR_SINGLE_COLUMNS = 0.05
 
-Pick: TypeAlias = tuple[tuple[int, int], ...]
+Where: TypeAlias = tuple[tuple[int, int], ...]
 """One or two columns, each with the number of one of its conditions."""
 
 
@@ -24,6 +25,7 @@ class Catalogue:
 
     def __init__(self, columns: Sequence[Conditions]) -> None:
         self.members = [*(column.members for column in columns), np.ones((1, 1), np.bool)]
+        """For each column, which codes each of its conditions takes."""
         self._sizes, self._extra = np.array([len(each) for each in self.members]), len(columns)
         self._column_of = np.arange(len(self._sizes)).repeat(self._sizes)
         pairs = np.transpose(np.triu_indices(len(self._sizes), 1))
@@ -48,24 +50,23 @@ class Catalogue:
             for block in blocks(len(others), slices // widest + 1):
                 yield column, others[block].tolist()
 
-    def share(self, pairs: Ints) -> Floats:
+    def share_of_risk(self, pairs: Ints) -> Floats:
         """That of one slice of each pair. Columns with many values get no more than others."""
         crossed = len(self.pairs) - self._extra
-        singles = _SHARE_OF_SINGLES if crossed else 1.0
+        singles = _RISK_FOR_SINGLE_COLUMNS if crossed else 1.0
         shares = singles / self._extra, (1 - singles) / max(crossed, 1)
         each = np.where(pairs[:, 1] == self._extra, *shares)
         return np.asarray(each / self._sizes[pairs].prod(axis=1))
 
-    def rivals(self, pairs: Ints) -> Array:
-        """About how many slices name as many columns."""
+    def slices_like(self, pairs: Ints) -> Array:
+        """About how many slices have as many columns as those of each pair."""
         return np.where(pairs[:, 1] == self._extra, len(self._column_of), self.slices)
 
-    def pick(self, conditions: Ints) -> Pick:
+    def where(self, conditions: Ints) -> Where:
         columns = self._column_of[conditions]
         numbers = conditions - self._column_of.searchsorted(columns)
         each = zip(columns.tolist(), numbers.tolist(), strict=True)
         return tuple((column, number) for column, number in each if column != self._extra)
 
-    def marked(self, conditions: Ints) -> dict[int, Bools]:
-        """For each of a slice's columns, the codes that it takes."""
-        return {column: self.members[column][number] for column, number in self.pick(conditions)}
+    def members_of(self, conditions: Ints) -> Members:
+        return {column: self.members[column][number] for column, number in self.where(conditions)}

@@ -12,7 +12,7 @@ import numpy as np
 
 from cutline.analysis.data import Data
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.scanning.trials import kind_of
+from cutline.analysis.scanning.outcomes import outcome_of
 from cutline.analysis.weighing import weighted
 from cutline.sources.rows import Rows
 from cutline.sources.slicings import Bins, Scale
@@ -47,7 +47,7 @@ def _signs(
     if most_rows:
         rows = rows.take(slice(None, None, len(rows.truth) // most_rows + 1))
     count, found = weighted(rows, None, 1).rows, []
-    outcome, zeros = kind_of(rows, decisions), np.zeros(len(rows.truth), np.int8)
+    outcome, zeros = outcome_of(rows, decisions), np.zeros(len(rows.truth), np.int8)
     answers = [decision.answers(rows) for decision in decisions]
     scores = [score for decision in decisions for score in _scores(rows, decision.model)]
     for name, scale in scales.items():

@@ -1,11 +1,10 @@
 """The test of a slice with units in place of rows: is their mean excess above 0?"""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cutline.analysis.scanning.trials import Fault, Trials
+from cutline.analysis.scanning.outcomes import Members, ScannedRows, Weakness
 from cutline.summaries.parts import Parts
 from cutline.types import Bools, Floats, Ints
 from cutline.uncertainty.distributions import special
@@ -13,33 +12,37 @@ from cutline.uncertainty.influence import Terms, UnitSums
 from cutline.uncertainty.margins import Margins
 from cutline.uncertainty.sampling import Sampling, totals
 
-Suspects: TypeAlias = Sequence[tuple[Fault, Mapping[int, Bools]]]
-"""Each slice's fault, and the codes that it takes in its columns."""
 
+def z_by_units(
+    rows: Parts[ScannedRows], slices: Sequence[tuple[Weakness, Members]], sampling: Sampling
+) -> Floats:
+    def weights(part: ScannedRows) -> Terms:
+        found: list[Bools] = []
+        for weakness, members in slices:
+            concerned = weakness.outcomes.take(part.outcome)
+            found += concerned & part.inside(members), concerned
+        return Terms(part.rows, np.array(found))
 
-def z_by_units(trials: Parts[Trials], slices: Suspects, sampling: Sampling) -> Floats:
-    def weights(part: Trials) -> Terms:
-        each = ((fault.counted.take(part.kind), part.inside(x)) for fault, x in slices)
-        return Terms(part.rows, np.array([x for one, inside in each for x in (one & inside, one)]))
+    def terms(part: ScannedRows) -> Terms:
+        found: list[Floats] = []
+        for (weakness, members), share in zip(slices, inside / whole, strict=True):
+            found += _excesses(weakness, share, part.outcome, part.inside(members))
+        return Terms(part.rows, np.array(found))
 
-    def terms(part: Trials) -> Terms:
-        each = zip(slices, inside / whole, strict=True)
-        found = (_excesses(fault, share, part.kind, part.inside(x)) for (fault, x), share in each)
-        return Terms(part.rows, np.array([x for one in found for x in one]))
-
-    inside, whole = totals(trials.map(weights)).reshape(-1, 2).T
-    parts = sampling.by_unit(trials.map(terms)).parts
+    inside, whole = totals(rows.map(weights)).reshape(-1, 2).T
+    parts = sampling.by_unit(rows.map(terms)).parts
     return _z(parts.map(lambda part: _margins(part.sums)).collect(), len(slices))
 
 
 def z_if_spoiled(
-    trials: Parts[Trials], fault: Fault, share: float, spoiled: Floats, sampling: Sampling
+    rows: Parts[ScannedRows], weakness: Weakness, share: float, spoiled: Floats, sampling: Sampling
 ) -> Floats:
-    """What to expect of a slice with that share of the units, if some of them were all wrong."""
+    """The expected z of a slice with that `share` of the units, `spoiled` of them all wrong."""
 
-    def terms(part: Trials) -> Terms:
-        cases = (part.kind, False), (part.kind, True), (part.kind | 1, True)
-        return Terms(part.rows, np.array([x for y in cases for x in _excesses(fault, share, *y)]))
+    def terms(part: ScannedRows) -> Terms:
+        # A unit lies outside the slice, inside it, or inside it with every row wrong.
+        cases = (part.outcome, False), (part.outcome, True), (part.outcome | 1, True)
+        return Terms(part.rows, np.vstack([[*_excesses(weakness, share, *x)] for x in cases]))
 
     def expected(part: UnitSums) -> Floats:
         cases = np.array([_margins(sums) for sums in np.split(part.sums, 3)])
@@ -48,16 +51,18 @@ def z_if_spoiled(
         found[4] = cases[:, 4].max(axis=0)
         return np.asarray(found.reshape(len(found), -1))
 
-    return _z(sampling.by_unit(trials.map(terms)).parts.map(expected).collect(), len(spoiled))
+    return _z(sampling.by_unit(rows.map(terms)).parts.map(expected).collect(), len(spoiled))
 
 
-def _excesses(fault: Fault, share: float, kind: Ints, inside: Bools | bool) -> Iterator[Floats]:
+def _excesses(
+    weakness: Weakness, share: float, outcome: Ints, inside: Bools | bool
+) -> Iterator[Floats]:
     """For each test: the rows' excess, and two things that an unseen unit could take away."""
     # A candidate's plain loss is held against 0, and not against the other rows.
-    for by_kind, own in zip(fault.residuals * fault.counted, (share, 0), strict=False):
-        residual = by_kind.take(kind)
+    for residuals, own in zip(weakness.residuals * weakness.outcomes, (share, 0), strict=False):
+        residual = residuals.take(outcome)
         yield residual * (inside - own)
-        yield by_kind.take(kind & ~1) * inside * (own - 1)  # By being all right in the slice.
+        yield residuals.take(outcome & ~1) * inside * (own - 1)  # By being all right in the slice.
         yield residual * (own or inside)  # By lying outside it, or with the models exchanged.
 
 

@@ -1,28 +1,29 @@
 """A slice that a scan found, measured on all the rows and put into words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cutline.analysis.data import Answers, Data
+from cutline.analysis.data import Answers
 from cutline.analysis.estimate import Difference, Estimate
 from cutline.analysis.job import Job
 from cutline.analysis.results.tidy import Measured
 from cutline.analysis.scanning.conditions import Conditions
-from cutline.analysis.scanning.search import Spot
+from cutline.analysis.scanning.search import Hit
 from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.subsets import sliced
 from cutline.analysis.wording import percent
 from cutline.formulas.counts import ratio
 from cutline.kernels.counting import sum_into
 from cutline.sources.rows import Layout, Rows
-from cutline.sources.slicings import Slicing, Span, Values
-from cutline.types import Bools, Floats, Label
+from cutline.sources.slicings import Span
+from cutline.types import Bools, Floats, Ints, Label
 
 _BY = "weak spot"
-_GROUPS = Slicing((Values(_BY, ["inside", "outside", "other classes inside", "others outside"]),))
+_GROUPS = ["inside", "outside", "other classes inside", "other classes outside"]
 _WORTH_SAYING = 0.1
 """How far the mix of classes must move the rate elsewhere, as a share of it."""
 
@@ -58,15 +59,14 @@ class WeakSpot:
         return vars(self) | {"estimate": self.estimate.to_dict(), "rest": self.rest.to_dict()}
 
 
-def measured(spot: Spot, columns: Sequence[Conditions], jobs: Sequence[Job]) -> WeakSpot:
+def weak_spot_of(hit: Hit, columns: Sequence[Conditions], jobs: Sequence[Job]) -> WeakSpot:
     """With two `jobs`, the first is the baseline."""
-    whole, terms = jobs[0].data, [(columns[column], number) for column, number in spot.terms]
-    layout, label, tail = whole.layout, spot.label, jobs[0].options.tail
+    whole, terms = jobs[0].data, [(columns[column], number) for column, number in hit.where]
+    layout, label, tail = whole.layout, hit.label, jobs[0].options.tail
     assert tail is not None
     metric, is_binary = metric_of(layout, label), layout.task == "binary"
-    tests = {own.name: own.members[number] for own, number in terms}
-    parts = whole.parts.map(partial(_grouped, tests, None if is_binary else label))
-    data = Data(replace(layout, slicings=layout.slicings | {_BY: _GROUPS}), parts, parent=whole)
+    members = {own.name: own.members[number] for own, number in terms}
+    data = sliced(whole, _BY, _GROUPS, partial(_groups, members, None if is_binary else label))
     # With many classes, recall is the accuracy on the rows of one.
     counted = jobs[0].fitted_as(metric if is_binary else "accuracy")
     *baseline, job = (each.narrowed(counted, data) for each in jobs)
@@ -75,21 +75,19 @@ def measured(spot: Spot, columns: Sequence[Conditions], jobs: Sequence[Job]) -> 
     def rate(value: float) -> str:
         return percent(value if metric == "fpr" else 1 - value)
 
+    inside: Estimate
+    rest: Estimate
     if baseline:
         paired = job.against(baseline[0], _BY)[counted.name]
         fields = *paired.estimates(tail), paired.p_value(), paired.baseline, paired.candidate
-        inside: Estimate = Difference.of(*[x.item(0) for x in fields])
-        rest: Estimate = Difference.of(*[x.item(1) for x in fields])
+        inside, rest = (Difference.of(*[x.item(group) for x in fields]) for group in (0, 1))
         old, (now, new) = paired.baseline, paired.candidate[:2]
         beside = (
             f"up from {rate(old[0])}, while elsewhere that goes from {rate(old[1])} to {rate(new)}"
         )
     else:
-        [estimates] = job.family("counts", _BY).estimates(tail)
-        inside, rest = (
-            Scorecard.read({counted.name: estimates}, group, layout.task)[counted.name]
-            for group in (0, 1)
-        )
+        estimates = {counted.name: job.family("counts", _BY).estimates(tail)[0]}
+        inside, rest = (Scorecard.read(estimates, x, layout.task)[counted.name] for x in (0, 1))
         now, beside, alike = inside, f"against {rate(rest)} elsewhere", _for_the_same_mix(sums)
         if label is None and abs(alike - (1 - rest)) > _WORTH_SAYING * (1 - rest):
             beside += f", or {percent(alike)} for the same mix of classes"
@@ -101,23 +99,19 @@ def measured(spot: Spot, columns: Sequence[Conditions], jobs: Sequence[Job]) -> 
         label=None if label is None else layout.classes[label],
         estimate=inside,
         rest=rest,
-        p_value=spot.p_value,
+        p_value=hit.p_value,
         place=place,
-        text=f"{erring(layout, label, rate(now))} where {place}, {beside}",
+        text=f"{error_phrase(layout, label, rate(now))} where {place}, {beside}",
     )
 
 
 def metric_of(layout: Layout, label: int | None) -> str:
-    return (
-        "accuracy"
-        if label is None
-        else "fpr"
-        if (layout.task, label) == ("binary", 0)
-        else "recall"
-    )
+    if label is None:
+        return "accuracy"
+    return "fpr" if layout.task == "binary" and label == 0 else "recall"
 
 
-def erring(layout: Layout, label: int | None, rate: str) -> str:
+def error_phrase(layout: Layout, label: int | None, rate: str) -> str:
     """As in "misses 41% of positives"."""
     if label is None:
         return f"errs on {rate} of rows"
@@ -126,13 +120,10 @@ def erring(layout: Layout, label: int | None, rate: str) -> str:
     return f"misses {rate} of positives" if label else f"flags {rate} of negatives"
 
 
-def _grouped(tests: Mapping[str, Bools], label: int | None, rows: Rows) -> Rows:
-    inside = np.all([marked.take(rows.scanned[x]) for x, marked in tests.items()], axis=0)
+def _groups(members: Mapping[str, Bools], label: int | None, rows: Rows) -> Ints:
+    inside = np.all([own.take(rows.scanned[x]) for x, own in members.items()], axis=0)
     group = (~inside).astype(np.int8)
-    return replace(
-        rows,
-        groups=rows.groups | {_BY: group if label is None else group + 2 * (rows.truth != label)},
-    )
+    return np.asarray(group if label is None else group + 2 * (rows.truth != label))
 
 
 def _by_class(classes: int, part: Answers) -> Floats:

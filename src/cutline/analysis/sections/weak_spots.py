@@ -11,10 +11,10 @@ from cutline.analysis.estimate import defined
 from cutline.analysis.job import Job
 from cutline.analysis.scanning.catalogue import MOST_SLICES_OF_A_PAIR, Catalogue
 from cutline.analysis.scanning.columns import columns_to_search, with_reasons
-from cutline.analysis.scanning.reach import SLICE_SHARE, Reach, reach_of
+from cutline.analysis.scanning.detection_limit import SLICE_SHARE, DetectionLimit, detection_limit
+from cutline.analysis.scanning.outcomes import ScannedRows
 from cutline.analysis.scanning.search import MOST_SPOTS, Search
-from cutline.analysis.scanning.trials import Trials, faults_of
-from cutline.analysis.scanning.weak_spot import WeakSpot, erring, measured, metric_of
+from cutline.analysis.scanning.weak_spot import WeakSpot, error_phrase, metric_of, weak_spot_of
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.section import Section
 from cutline.formulas.names import lookup
@@ -30,7 +30,7 @@ class WeakSpotsSection(Section):
     """Each column that was not searched, and why."""
     slices: int
     wide_pairs: int
-    reaches: Mapping[int | None, Reach]
+    limits: Mapping[int | None, DetectionLimit]
     """If nothing was found: for each of two classes, or else for all the rows."""
     baseline: str | None
 
@@ -45,27 +45,26 @@ class WeakSpotsSection(Section):
         decisions = [each.decision for each in jobs]
         columns, skipped = columns_to_search(data, decisions, named=job.options.scan == "named")
         names = [column.name for column in columns]
-        trials = data.parts.map(partial(Trials.of, decisions=decisions, columns=names)).persist()
+        rows = data.parts.map(partial(ScannedRows.of, decisions=decisions, columns=names)).persist()
         catalogue = Catalogue(columns)
-        search = Search(catalogue, len(layout.classes), len(jobs), data.sampling)
-        spots = tuple(measured(spot, columns, jobs) for spot in search.spots(trials, risk))
-        faults = [] if spots else faults_of(search.totals(trials)[0], len(jobs))
-        faults = faults[:0:-1] if layout.task == "binary" else faults[:1]
-        reaches = {fault.label: reach_of(search, trials, fault, risk) for fault in faults}
+        search = Search(rows, catalogue, len(layout.classes), len(jobs), data.sampling, risk)
+        spots = tuple(weak_spot_of(hit, columns, jobs) for hit in search.hits())
+        of_all, *of_each = search.weaknesses
+        told = [] if spots else of_each[::-1] if layout.task == "binary" else [of_all]
+        limits = {weakness.label: detection_limit(search, weakness) for weakness in told}
         name = layout.models[baseline.decision.model].name if baseline else None
-        return cls(
-            card, spots, names, skipped, catalogue.slices, catalogue.wide_pairs, reaches, name
-        )
+        sizes = catalogue.slices, catalogue.wide_pairs
+        return cls(card, spots, names, skipped, *sizes, limits, name)
 
     def to_dict(self) -> dict[str, Any]:
-        reaches = [
+        limits = [
             {"metric": metric_of(self.card.layout, label), "share_of_rows": SLICE_SHARE}
             | {"error_rate": defined(usual), "detectable_error_rate": defined(detectable)}
-            for label, (usual, detectable) in self.reaches.items()
+            for label, (usual, detectable) in self.limits.items()
         ]
         scan = {"columns": [*self.columns], "skipped": {**self.skipped}, "slices": self.slices}
         spots = [spot.to_dict() for spot in self.spots]
-        return {"weak_spots": spots, "scan": scan | {"could_miss": reaches}}
+        return {"weak_spots": spots, "scan": scan | {"could_miss": limits}}
 
     def headline(self) -> str:
         if not self.spots:
@@ -80,7 +79,9 @@ class WeakSpotsSection(Section):
         who = "the model" if self.baseline is None else self.card.name
         worse = "does worse" if self.baseline is None else f"falls further behind {self.baseline}"
         if not self.spots:
-            return [f"{lead}, none shows that {who} {worse} than elsewhere. {self._reach(who)}"]
+            return [
+                f"{lead}, none shows that {who} {worse} than elsewhere. {self._could_miss(who)}"
+            ]
         most = f" A scan stops at {MOST_SPOTS}." * (len(self.spots) == MOST_SPOTS)
         lead += (
             f", these show that {who} {worse} than elsewhere, strongest first.{most} They were "
@@ -109,15 +110,17 @@ class WeakSpotsSection(Section):
             chart = chart._replace(axis=axis, reference=Guide(0))
         return {"weak_spots": chart} if dots else {}
 
-    def _reach(self, who: str) -> str:
+    def _could_miss(self, who: str) -> str:
         layout, more = self.card.layout, "" if self.baseline is None else "a further "
         found, hidden = [], []
-        for label, (usual, detectable) in self.reaches.items():
+        for label, (usual, detectable) in self.limits.items():
             if not math.isnan(detectable):
                 overall = "" if more else f" (against {wording.percent(usual)} overall)"
-                found.append(erring(layout, label, more + wording.percent(detectable)) + overall)
+                found.append(
+                    error_phrase(layout, label, more + wording.percent(detectable)) + overall
+                )
             elif not math.isnan(usual):
-                hidden.append(erring(layout, label, "100%"))
+                hidden.append(error_phrase(layout, label, "100%"))
         size = f"a slice with {SLICE_SHARE:.0%} of the rows"
         sure = (
             f"The scan would probably have found {size} in which {who} {' or '.join(found)}. "

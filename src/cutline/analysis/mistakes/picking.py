@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from cutline.analysis.data import Data
-from cutline.analysis.mistakes.listing import KEYS, Mistake, Mistakes, OfOneKind, Substitution
+from cutline.analysis.mistakes.listing import KEYS, ListedKind, Mistake, Mistakes, Substitution
 from cutline.analysis.mistakes.severity import BASELINE, Severity
 from cutline.analysis.mistakes.shortlist import Shortlist
 from cutline.analysis.rules.rule import Decision
@@ -70,7 +70,7 @@ def _listed(data: Data, size: int, severities: Sequence[Severity]) -> Mistakes:
     )
     assert data.excerpts is not None
     excerpts = iter(data.excerpts(positions, ids or None) if positions else ())
-    kinds: list[OfOneKind] = []
+    kinds: list[ListedKind] = []
     mistakes: list[Mistake] = []
     for severity, shortlist in zip(severities, lists, strict=True):
         records = _records(severity, shortlist.columns)
@@ -79,7 +79,7 @@ def _listed(data: Data, size: int, severities: Sequence[Severity]) -> Mistakes:
             own.sort(key=lambda mistake: mistake["kind"] == "fixed")
         mistakes += own
         kinds += [
-            OfOneKind(severity, kind, int(total), [each for each in own if each["kind"] == kind])
+            ListedKind(severity, kind, int(total), [each for each in own if each["kind"] == kind])
             for kind, total in zip(severity.kinds, shortlist.totals, strict=True)
         ]
     return Mistakes(mistakes, kinds)
