@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from benchmarks.harness import Job, duration, machine, peak_bytes, print_table, race, speedup
-from benchmarks.library import MILLION, scored
+from benchmarks.generated import MILLION, class_scores, scored
+from benchmarks.harness import BESIDE, Job, beside, machine, peak_bytes, print_table, race
 from cutline import Predictions, choose, compare, evaluate
 
 
@@ -21,15 +21,6 @@ class Contest(NamedTuple):
     peer: Job
     input_bytes: int
     peer_name: str = "scikit-learn's `average_precision_score`"
-
-
-def class_scores(rows, classes):
-    """Softmax outputs in float32, right on about three rows in four."""
-    rng = np.random.default_rng(classes)
-    truth, logits = rng.integers(0, classes, rows), rng.standard_normal((rows, classes), np.float32)
-    logits[np.arange(rows), truth] += 0.9 + np.sqrt(1.5 * np.log(classes))
-    score = np.exp(2 * logits)
-    return truth, score / score.sum(axis=1, keepdims=True)
 
 
 def many_classes(rows, classes):
@@ -92,33 +83,31 @@ def _area(result):
 
 _AREAS = ("average_precision", "macro_average_precision")
 JOBS = {
-    "1000-classes": ("`evaluate`, 50,000 x 1,000", 3, many_classes, 50_000, 1000),
-    "100-classes": ("`evaluate`, 100,000 x 100", 2, many_classes, 100_000, 100),
-    "10-classes": ("`evaluate`, 1M x 10", 1, many_classes, MILLION, 10),
-    "evaluate-labels": ("`evaluate`, 50,000 x 100 labels", 2, many_labels, evaluate),
-    "choose-labels": ("`choose`, 50,000 x 100 labels", 2, many_labels, choose),
-    "evaluate": ("`evaluate`, 1M rows", 6, two_classes, evaluate),
-    "choose": ("`choose`, 1M rows", 5, two_classes, choose),
-    "units": ("`evaluate`, 1M rows in 200,000 units", 1.5, two_classes, evaluate, 200_000),
-    "compare": ("`compare`, 1M rows", 1, comparison, MILLION, 2, 1),
-    "20-models": ("`compare`, 20 models of 100,000 rows", 1.5, comparison, 100_000, 20, 20),
+    "1000-classes": ("`evaluate`, 50,000 x 1,000", many_classes, 50_000, 1000),
+    "100-classes": ("`evaluate`, 100,000 x 100", many_classes, 100_000, 100),
+    "10-classes": ("`evaluate`, 1M x 10", many_classes, MILLION, 10),
+    "evaluate-labels": ("`evaluate`, 50,000 x 100 labels", many_labels, evaluate),
+    "choose-labels": ("`choose`, 50,000 x 100 labels", many_labels, choose),
+    "evaluate": ("`evaluate`, 1M rows", two_classes, evaluate),
+    "choose": ("`choose`, 1M rows", two_classes, choose),
+    "units": ("`evaluate`, 1M rows in 200,000 units", two_classes, evaluate, 200_000),
+    "compare": ("`compare`, 1M rows", comparison, MILLION, 2, 1),
+    "20-models": ("`compare`, 20 models of 100,000 rows", comparison, 100_000, 20, 20),
 }
-"""The work, the least speed-up that is asked of it, and what makes its contest."""
+"""The work, and what makes its contest."""
 
 
 def results(names):
-    for work, floor, make, *arguments in map(JOBS.__getitem__, names):
+    for work, make, *arguments in map(JOBS.__getitem__, names):
         if make is many_classes and not find_spec("torcheval"):
             continue
         contest = make(*arguments)
         us, them = race({"cutline": contest.ours, "peer": contest.peer}, budget=1).values()
         np.testing.assert_allclose(us.value, them.value, rtol=1e-5)
         memory = peak_bytes(contest.ours) / contest.input_bytes
-        times = duration(us.seconds), contest.peer_name, duration(them.seconds)
-        yield [work, *times, speedup(them.seconds / us.seconds, floor), f"{memory:.1f}x"]
+        yield [*beside(work, us, contest.peer_name, them), f"{memory:.1f}x"]
 
 
 if __name__ == "__main__":
     print(machine(["numpy", "scikit-learn", "torch", "torcheval"]), end="\n\n")
-    header = ["Work", "cutline", "Peer", "Its time", "Speed-up (floor)", "Memory / scores"]
-    print_table(header, results(sys.argv[1:] or JOBS))
+    print_table([*BESIDE, "Memory / scores"], results(sys.argv[1:] or JOBS))

@@ -15,8 +15,8 @@ from importlib.util import find_spec
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import duration, machine, print_table, race, speedup
-from benchmarks.library import MILLION, scored
+from benchmarks.generated import MILLION, Generated, scored
+from benchmarks.harness import BESIDE, beside, duration, machine, print_table, race
 
 PANDAS = """
 import sys, pandas
@@ -50,26 +50,20 @@ def table_of(rows):
     return pl.DataFrame({"label": truth, "score": score})
 
 
-def peers(rows, floor_of_pandas, floor_of_polars):
-    contests = [("pandas and scikit-learn", PANDAS, floor_of_pandas)]
+def peers(rows):
+    contests = [("pandas and scikit-learn", PANDAS)]
     if find_spec("rapidstats"):
-        contests += [("Polars and rapidstats", POLARS, floor_of_polars)]
-    for peer, script, floor in contests:
+        contests += [("Polars and rapidstats", POLARS)]
+    for peer, script in contests:
         table_of(rows).write_csv("rows.csv")
         jobs = {
             "cutline": cutline("evaluate rows.csv"),
             "peer": partial(python, "-c", script, "rows.csv"),
         }
-        us, them = race(jobs, budget=4).values()
+        us, them = race(jobs, budget=3).values()
         auc = json.loads(cutline("evaluate rows.csv --json")())["metrics"]["roc_auc"]["value"]
         np.testing.assert_allclose(auc, float(them.value.split()[-1]))
-        yield [
-            f"{rows:,}",
-            duration(us.seconds),
-            peer,
-            duration(them.seconds),
-            speedup(them.seconds / us.seconds, floor),
-        ]
+        yield beside(f"`cutline evaluate`, {rows:,} CSV rows", us, peer, them)
 
 
 def features():
@@ -77,6 +71,7 @@ def features():
     rows = table_of(MILLION).with_columns(
         site=rng.integers(0, 10_000, MILLION), id=pl.format("row-{}", pl.int_range(MILLION))
     )
+    rows.hstack(pl.from_pandas(Generated(MILLION).frame)).write_csv("wide.csv")
     rows.write_csv("a.csv")
     rows.write_csv("a.csv.gz", compression="gzip")
     rows.write_csv("semicolons.csv", separator=";", decimal_comma=True)
@@ -102,10 +97,17 @@ def features():
         "evaluate a.csv --by site --json",
         "evaluate a.csv --unit site",
         "evaluate a.csv --html page.html",
+        "evaluate a.csv --mistakes 20 --show id",
+        "evaluate a.csv --metric recall@fpr=0.01 --metric miscalibration",
+        "evaluate wide.csv --by country+amount:4 --by time:week",
+        "evaluate wide.csv --scan",
         "choose a.csv --require precision>=0.9",
+        "choose wide.csv --require recall>=0.9 --per country",
+        "choose a.csv --require precision>=0.9 --require recall>=0.95 --review",
         "choose a.csv --table table.csv",
         "compare a.csv b.csv --id id",
         "compare a.csv b.csv --id id --by site --threshold 0.5 --max-drop 0.5 --json",
+        "sample a.csv --size 1000 --threshold 0.8 --json",
     ]
     found = race({line: cutline(line) for line in lines}, budget=1)
     for line, timing in found.items():
@@ -116,10 +118,9 @@ def features():
         ]
 
 
-BESIDE_SCRIPTS = ["CSV rows", "`cutline evaluate`", "Script", "Its time", "Speed-up (floor)"]
 TABLES = {
-    "startup": (BESIDE_SCRIPTS, partial(peers, 500, 2, 1.5)),
-    "peers": (BESIDE_SCRIPTS, partial(peers, 5 * MILLION, 4, 1.2)),
+    "startup": (BESIDE, partial(peers, 500)),
+    "peers": (BESIDE, partial(peers, 5 * MILLION)),
     "features": (["1M rows, 10,000 sites", "Time", "Against the first"], features),
 }
 

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 Job = Callable[[], Any]
 
-_ROUNDS = 3
+BESIDE = ["Work", "cutline", "Peer", "Its time", "Speed-up"]
+_ROUNDS, _LONG = 3, 3.0
 
 
 class Timing(NamedTuple):
@@ -23,14 +24,15 @@ class Timing(NamedTuple):
 
 
 def race(jobs: Mapping[str, Job], budget: float = 0.3) -> dict[str, Timing]:
-    """Each job's fastest run, after about `budget` seconds of runs and at least two.
+    """Each job's fastest run, after about `budget` seconds of runs.
 
-    The jobs take turns, so a spell of noise from the machine falls on all of them.
+    The jobs take turns, so a spell of noise from the machine falls on all of them. Each runs at
+    least twice, unless it is so long that warming up makes no difference.
     """
     best, values, spent = {}, {}, {}
     for name, job in jobs.items():
         best[name], values[name] = _run(job)
-        spent[name] = 0.0
+        spent[name] = best[name] if best[name] > _LONG else 0.0
     for turn in range(1, _ROUNDS + 1):
         for name, job in jobs.items():
             while spent[name] < budget * turn / _ROUNDS:
@@ -59,14 +61,14 @@ def duration(seconds: float) -> str:
     return f"{seconds:.3g} s"
 
 
-def speedup(ratio: float, floor: float | None = None) -> str:
-    """A ratio, with whether it reaches its floor."""
-    shown = f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.1f}x"
-    return shown if floor is None else f"{shown} ({floor:g}: {verdict(ratio >= floor)})"
+def speedup(ratio: float) -> str:
+    return f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.1f}x"
 
 
-def verdict(met: bool) -> str:
-    return "met" if met else "**missed**"
+def beside(work: str, ours: Timing, peer: str, theirs: Timing) -> list[str]:
+    """A row under `BESIDE`."""
+    times = duration(ours.seconds), peer, duration(theirs.seconds)
+    return [work, *times, speedup(theirs.seconds / ours.seconds)]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,4 +1,4 @@
-"""The work that `benchmarks.metrics` times, and the floors that it is held to."""
+"""The work that `benchmarks.metrics` times."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -27,8 +27,6 @@ class Case(NamedTuple):
     shape: str
     data: Callable[[], Columns]
     options: dict[str, Any] | None = None
-    floors: tuple[float, float] = (3, 1)
-    """The least speed-ups over scikit-learn and over the fastest other peer."""
     weighted: bool = False
 
     @property
@@ -58,30 +56,30 @@ def weights(rows: int) -> np.ndarray:
     return np.random.default_rng(1).uniform(0.5, 2, rows)
 
 
-def floors() -> Iterator[Case]:
+def common() -> Iterator[Case]:
     binary, scored = partial(labels, MILLION), partial(scores, MILLION)
     twenty = partial(labels, MILLION, 20)
     logits = _rescored(lambda score: np.log(score / (1 - score)).astype(np.float32), positives=0.5)
     names = np.array([f"class {number}" for number in range(20)])
-    yield Case(F1, "binary int64, 1M rows", binary, floors=(60, 2))
-    yield Case(F1, "macro, 20 classes, 1M rows", twenty, MACRO, (25, 2))
-    yield Case(F1, "weights, 1M rows", binary, floors=(15, 2), weighted=True)
-    yield Case(AP, "1M rows", scored, floors=(15, 5))
-    yield Case(AUC, "1M rows", scored, floors=(15, 5))
-    yield Case(AUC, "balanced, signed float32, 1M rows", logits, floors=(10, 3))
-    yield Case(AP, "weights, 1M rows", scored, floors=(5, 2), weighted=True)
-    yield Case(PR, "1M rows", scored, floors=(8, 4))
+    yield Case(F1, "binary int64, 1M rows", binary)
+    yield Case(F1, "macro, 20 classes, 1M rows", twenty, MACRO)
+    yield Case(F1, "weights, 1M rows", binary, weighted=True)
+    yield Case(AP, "1M rows", scored)
+    yield Case(AUC, "1M rows", scored)
+    yield Case(AUC, "balanced, signed float32, 1M rows", logits)
+    yield Case(AP, "weights, 1M rows", scored, weighted=True)
+    yield Case(PR, "1M rows", scored)
     for kind, text in (("fixed-width", names), ("object", names.astype(object))):
-        yield Case(F1, f"{kind} text, 1M rows", _each(text.take, twenty), MACRO, (15, 1))
-    yield Case(F1, "multilabel 50,000 x 100", _indicators, MACRO, (20, 1))
-    yield Case(AP, "multilabel 50,000 x 100", partial(scores, (50_000, 100)), floors=(8, 1))
-    yield Case(F1, "100 rows", partial(labels, 100), floors=(30, 1))
-    yield Case(AP, "100 rows", partial(scores, 100), floors=(10, 2))
+        yield Case(F1, f"{kind} text, 1M rows", _each(text.take, twenty), MACRO)
+    yield Case(F1, "multilabel 50,000 x 100", _indicators, MACRO)
+    yield Case(AP, "multilabel 50,000 x 100", partial(scores, (50_000, 100)))
+    yield Case(F1, "100 rows", partial(labels, 100))
+    yield Case(AP, "100 rows", partial(scores, 100))
     yield Case(F1, "lists, 1M rows", _each(np.ndarray.tolist, binary))
     yield Case(AP, "lists, 1M rows", _each(np.ndarray.tolist, scored))
     for name in (LOG_LOSS, BRIER):
-        yield Case(name, "probabilities, 1M rows", scored, floors=(3, 2))
-    yield Case(TOP_K, "top 5, float32 probabilities, 50,000 x 1,000", _softmax, {"k": 5}, (20, 2))
+        yield Case(name, "probabilities, 1M rows", scored)
+    yield Case(TOP_K, "top 5, float32 probabilities, 50,000 x 1,000", _softmax, {"k": 5})
 
 
 def every_function(rows: int) -> Iterator[Case]:

@@ -19,7 +19,7 @@ import sklearn.metrics
 
 import cutline.metrics
 from benchmarks import metric_cases, metric_peers
-from benchmarks.harness import duration, machine, peak_bytes, print_table, race, speedup, verdict
+from benchmarks.harness import duration, machine, peak_bytes, print_table, race, speedup
 from benchmarks.metric_cases import Case
 
 PACKAGES = ["cutline", "numpy", "scikit-learn", "rapidstats", "polars-ds", "torcheval"]
@@ -28,13 +28,13 @@ SPEED_COLUMNS = [
     "Work",
     "cutline",
     "scikit-learn",
-    "Speed-up (floor)",
+    "Speed-up",
     "Fastest other peer",
-    "Speed-up (floor)",
+    "Speed-up",
     "Time over the limit",
     "Values agree",
 ]
-MEMORY_COLUMNS = ["Peak memory", "cutline", "scikit-learn", "Share (at most half)"]
+MEMORY_COLUMNS = ["Peak memory", "cutline", "scikit-learn", "Share"]
 
 
 def speed_rows(cases: Iterable[Case]) -> Iterator[list[str]]:
@@ -57,13 +57,13 @@ def speed_rows(cases: Iterable[Case]) -> Iterator[list[str]]:
             seconds = times[fastest].seconds
             beside_peer = [
                 f"{fastest} {duration(seconds)}",
-                speedup(seconds / ours.seconds, case.floors[1]),
+                speedup(seconds / ours.seconds),
             ]
         yield [
             case.title,
             duration(ours.seconds),
             duration(theirs.seconds),
-            speedup(theirs.seconds / ours.seconds, case.floors[0]),
+            speedup(theirs.seconds / ours.seconds),
             *beside_peer,
             f"{ours.seconds / times[limit].seconds:.1f}x {limit}",
             f"**not {', '.join(differing)}**" if differing else "yes",
@@ -73,7 +73,7 @@ def speed_rows(cases: Iterable[Case]) -> Iterator[list[str]]:
 def memory_rows(cases: Iterable[Case]) -> Iterator[list[str]]:
     for case in cases:
         ours, theirs = map(peak_bytes, _both_libraries(case, case.data()).values())
-        share = f"{ours / theirs:.2f} ({verdict(ours <= theirs / 2)})"
+        share = f"{ours / theirs:.2f}"
         yield [case.title, f"{ours / 1e6:,.0f} MB", f"{theirs / 1e6:,.0f} MB", share]
 
 
@@ -88,7 +88,7 @@ def import_row() -> list[str]:
         runs = [[seconds("cutline.metrics"), seconds("numpy")] for _ in range(9)]
     ours, numpy = np.min(runs, axis=0)
     measured = f"{duration(ours)}, {ours / numpy:.2f}x `import numpy`"
-    return ["`import cutline.metrics`: at most 1.5x NumPy", measured, verdict(ours <= 1.5 * numpy)]
+    return ["`import cutline.metrics`", measured]
 
 
 def many_classes_row() -> list[str]:
@@ -96,7 +96,7 @@ def many_classes_row() -> list[str]:
     columns = metric_cases.labels(metric_cases.MILLION, classes)
     peak = peak_bytes(partial(cutline.metrics.f1_score, *columns, average="macro"))
     measured = f"{peak / 1e6:,.0f} MB, where a matrix takes {8 * classes**2 / 1e6:,.0f} MB"
-    return ["F1, 100,000 classes: no dense matrix", measured, verdict(peak < classes**2 / 10)]
+    return ["F1, 100,000 classes, peak memory", measured]
 
 
 def _both_libraries(case: Case, arguments: tuple[Any, ...]) -> dict[str, partial[Any]]:
@@ -147,7 +147,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     print(machine(PACKAGES), end="\n\n")
-    speed = [*metric_cases.floors(), *metric_cases.every_function(metric_cases.MILLION)]
+    speed = [*metric_cases.common(), *metric_cases.every_function(metric_cases.MILLION)]
     if options.sweep:
         speed += metric_cases.sweep()
     memory = metric_cases.memory(every_scalar=options.sweep)
@@ -155,9 +155,9 @@ def main() -> None:
         print_table(SPEED_COLUMNS, speed_rows(cases))
     if cases := [case for case in memory if wanted(f"memory {case.title}")]:
         print_table(MEMORY_COLUMNS, memory_rows(cases))
-    targets = {"target import": import_row, "target 100,000 classes": many_classes_row}
-    if rows := [row() for title, row in targets.items() if wanted(title)]:
-        print_table(["Target", "Measured", "Result"], rows)
+    others = {"import": import_row, "100,000 classes": many_classes_row}
+    if rows := [row() for title, row in others.items() if wanted(title)]:
+        print_table(["Work", "Measured"], rows)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from benchmarks.generated import MILLION, scored
 from benchmarks.harness import duration, machine, print_table, race, speedup
-from benchmarks.library import MILLION, scored
 from cutline import Predictions, evaluate
 
 

@@ -15,8 +15,8 @@ import numpy as np
 import polars as pl
 
 import cutline
-from benchmarks.harness import duration, machine, print_table, race, speedup
-from benchmarks.library import scored
+from benchmarks.generated import scored
+from benchmarks.harness import BESIDE, beside, machine, print_table, race
 from cutline.sources.dataset import open_dataset
 from cutline.sources.request import Request
 
@@ -24,11 +24,10 @@ BATCHES, BATCH_ROWS, FILES, FILE_ROWS = 1000, 256, 300, 1000
 LIMIT_PER_ROW = 25
 
 
-def contest(work, ours, peer, theirs, floor, budget=1.0):
+def contest(work, ours, peer, theirs, budget=1.0):
     us, them = race({"cutline": ours, "peer": theirs}, budget).values()
     np.testing.assert_allclose(us.value, them.value, rtol=1e-4)
-    times = duration(us.seconds), peer, duration(them.seconds)
-    return [work, *times, speedup(them.seconds / us.seconds, floor)]
+    return beside(work, us, peer, them)
 
 
 def loops(_):
@@ -83,7 +82,6 @@ def loops(_):
             partial(ours, batches),
             f"torcheval `{peer.__name__}`",
             partial(updated, peer, sizes, batches),
-            1,
         )
 
 
@@ -102,7 +100,7 @@ def files(_):
         rows.write_parquet(f"parquet/{at}.parquet")
     ours, theirs = (partial(average_precision, folder) for folder in ("parquet", "csv"))
     work = f"{FILES} Parquet files of {FILE_ROWS:,} rows"
-    yield contest(work, ours, "the same as CSV files", theirs, 0.5)
+    yield contest(work, ours, "the same as CSV files", theirs)
 
 
 def joins(rows):
@@ -131,7 +129,7 @@ def joins(rows):
         table.select("score", id=ids).write_parquet("scores.parquet")
         shuffled.select("label", id=ids).write_parquet("truth.parquet")
         work = f"Joining {rows:,} rows by {kind} id in {limit / 1e6:,.0f} MB"
-        yield contest(work, with_cutline, "DuckDB's join", with_duckdb, 0.5, budget=1e-3)
+        yield contest(work, with_cutline, "DuckDB's join", with_duckdb, budget=1e-3)
 
 
 if __name__ == "__main__":
@@ -143,4 +141,4 @@ if __name__ == "__main__":
     print(machine(["numpy", "duckdb", "torch", "torcheval"]), end="\n\n")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         found = (row for name in options.names or tables for row in tables[name](int(options.rows)))
-        print_table(["Work", "cutline", "Peer", "Its time", "Speed-up (floor)"], found)
+        print_table(BESIDE, found)

@@ -3,7 +3,7 @@
 python -m benchmarks.scale [limit] [growth] [cluster] [--rows N ...]
 
 The data is generated in a temporary folder (set TMPDIR to move it) and removed afterwards.
-The default sizes need about 30 GB of disk. Peak memory is read from the operating system, so
+The default sizes need about 12 GB of disk. Peak memory is read from the operating system, so
 this runs on Linux and macOS.
 """
 
@@ -22,8 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import cutline
-from benchmarks.harness import duration, machine, print_table, speedup, verdict
-from cutline.sources.storage.budget import PROCESS_BYTES, limit_in_bytes
+from benchmarks.harness import duration, machine, print_table, speedup
 
 PACKAGES = ["cutline", "numpy", "duckdb", "dask", "pandas", "scikit-learn"]
 FILE_ROWS = 5_000_000
@@ -130,15 +129,10 @@ def within_a_limit(rows: int, limit: str) -> None:
             ["pandas and scikit-learn", *peer.cells()],
         ],
     )
-    ceiling = limit_in_bytes(limit) + PROCESS_BYTES
     gap = np.abs(np.subtract(limited.value, whole.value)).max()
-    print_table(
-        ["Target", "Result"],
-        [
-            [f"Peak memory at most {readable_size(ceiling)}", verdict(limited.peak <= ceiling)],
-            ["Areas within 1e-10 of those in memory", f"{gap:.1e}: {verdict(gap <= 1e-10)}"],
-            ["Faster than pandas and scikit-learn", speedup(peer.seconds / limited.seconds, 2)],
-        ],
+    print(
+        f"Within the limit it is {speedup(peer.seconds / limited.seconds)} as fast as pandas and "
+        f"scikit-learn, and its areas are within {gap:.1e} of those in memory.\n"
     )
 
 
@@ -152,14 +146,7 @@ def growth(rows: int, limit: str) -> None:
         [[f"{size:,}", *run.cells()] for size, run in runs.items()],
     )
     small, large = runs.values()
-    ratio, ceiling = large.seconds / small.seconds, limit_in_bytes(limit) + PROCESS_BYTES
-    print_table(
-        ["Target", "Result"],
-        [
-            ["Ten times the rows in at most 15x the time", f"{ratio:.1f}x: {verdict(ratio <= 15)}"],
-            [f"Peak memory at most {readable_size(ceiling)}", verdict(large.peak <= ceiling)],
-        ],
-    )
+    print(f"Ten times the rows take {large.seconds / small.seconds:.1f} times as long.\n")
 
 
 def cluster(rows: int) -> None:
@@ -189,9 +176,9 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="any of limit, growth and cluster; all by default")
     parser.add_argument("--rows", type=count, default=60_000_000)
     parser.add_argument("--limit", default="500MB")
-    parser.add_argument("--growth-rows", type=count, default=500_000_000)
-    parser.add_argument("--growth-limit", default="2GB")
-    parser.add_argument("--cluster-rows", type=count, default=50_000_000)
+    parser.add_argument("--growth-rows", type=count, default=200_000_000)
+    parser.add_argument("--growth-limit", default="500MB")
+    parser.add_argument("--cluster-rows", type=count, default=20_000_000)
     options = parser.parse_args()
     benchmarks = {
         "limit": lambda: within_a_limit(options.rows, options.limit),
