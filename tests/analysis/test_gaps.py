@@ -151,6 +151,20 @@ def test_a_gap_hardly_depends_on_how_the_rest_is_sliced(frame, metric, unit, by)
     assert found.high - found.low == pytest.approx(fitted.high - fitted.low, rel=0.12)
 
 
+def test_an_interval_that_leaves_out_0_by_luck_is_explained(frame):
+    report = evaluate(Predictions(frame), by="user", metric="accuracy")
+    each = [own.gap for own in report.slices["user"].values()]
+    assert any(gap.high < 0 and not gap.surely_worse for gap in each)
+    assert "may leave out 0 by luck" in report.to_markdown()
+    assert "by luck" not in evaluate(Predictions(frame), by="site").to_markdown()
+
+
+def test_rows_without_a_time_do_not_stretch_the_chart(frame):
+    frame = frame.assign(time=frame["time"].mask(frame.index < 8))
+    ax = evaluate(Predictions(frame), by="time:week").plot("slices:time:week")
+    assert np.ptp(ax.get_ylim()) < 0.3
+
+
 def test_periods_keep_their_order_and_are_drawn_as_a_line(frame):
     old, new = Predictions(frame), Predictions(frame, score="new")
     by, weeks = ["time:week", "site+time:week"], ["01-01", "01-08", "01-22", "01-29", "02-05"]

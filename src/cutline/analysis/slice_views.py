@@ -109,7 +109,8 @@ class SliceView:
         times = np.concatenate([line.x for line in lines])
         ends = np.array([times.min(), times.max()])
         levels = [Line(x.label or "No change", ends, np.full(2, x.value)) for x in guides]
-        shown = np.concatenate([*self.estimates[:3], *(level.y for level in levels)])
+        bands = [end for line in lines if line.band for end in (line.band.low, line.band.high)]
+        shown = np.concatenate([*(line.y for line in (*lines, *levels)), *bands])
         shown = shown[np.isfinite(shown)]
         low, high = (shown.min(), shown.max()) if shown.size else (0, 1)
         margin, band = (high - low) / 20 or 0.05, wording.interval_heading(self.card)

@@ -53,12 +53,16 @@ def _signs(
     for name, scale in scales.items():
         code = rows.scanned[name]
         signs = [(outcome, code, score) for score in scores]
-        signs += [sign for said in answers for sign in ((said, code, zeros), (code, said, zeros))]
+        if rows.truth.dtype != bool:
+            # With many classes, an outcome does not say which wrong answer was given.
+            signs += [(said, code, zeros) for said in answers]
         known: Array | slice = slice(None)
         if isinstance(scale, Bins):
             # A copy of a score may have gaps, and the threshold may fall within a bin.
             known = code < scale.in_order
             signs += [(zeros, said, code) for said in answers]
+        else:
+            signs += [(code, said, zeros) for said in answers]
         each = ((group[known], value[known], score[known]) for group, value, score in signs)
         found.append([_ranges(group, value, x, x, count[known]) for group, value, x in each])
     return found
