@@ -136,8 +136,9 @@ def test_some_strata_may_be_labelled_further_than_others(plan, sheet):
 
 
 def test_ids_may_be_rewritten_or_lost(plan, sheet):
-    for changed in (sheet.assign(id=1.2e17), sheet.assign(id=None), sheet.drop(columns="id")):
-        assert numbers(Predictions(changed)) == by_hand(plan)
+    for ids in (1.2e17, None, pd.Timestamp("2020-03-04")):
+        assert numbers(Predictions(sheet.assign(id=ids))) == by_hand(plan)
+    assert numbers(Predictions(sheet.drop(columns="id"))) == by_hand(plan)
 
 
 def test_rows_of_another_draw_are_refused(sheet, tmp_path):

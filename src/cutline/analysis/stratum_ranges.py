@@ -1,13 +1,14 @@
 """Where the strata lie along the scores, as far as their sampled rows show it."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from cutline.sources.rows import Layout, Rows
 from cutline.summaries.parts import Parts
 from cutline.summaries.thresholds import flags
-from cutline.types import Floats
+from cutline.types import Floats, Ints
 from cutline.uncertainty.strata import Strata, score_bands
 
 _FEWEST_SCORES = 4
@@ -26,20 +27,47 @@ def strata_of(layout: Layout, parts: Parts[Rows]) -> Strata:
     return Strata.of(population, labelled, bands)
 
 
+class _Side(NamedTuple):
+    """The rows on one side of a threshold."""
+
+    distance: Floats
+    stratum: Ints
+    weight: Floats
+
+    def nearest(self) -> tuple[float, int]:
+        """The least distance, and the stratum that has it."""
+        if not len(self.distance):
+            return np.inf, 0
+        return self.distance.min(), self.stratum[self.distance.argmin()]
+
+    def within(self, reach: float) -> tuple[Floats, float]:
+        """A few of the distinct distances under that, and the weight of all."""
+        near = self.distance < reach
+        return np.unique(self.distance[near])[:_FEWEST_SCORES], self.weight[near].sum()
+
+
 def hidden_in_gaps(parts: Parts[Rows], model: int, threshold: float, strata: Strata) -> Floats:
     """The flagged weight that may lie unseen next to the threshold, and the unflagged.
 
     Where one side's rows stop short of it, a stratum of the other side may reach into the gap. That
     holds about as much as the next stretch of that length, or else a row would have been drawn.
     """
-    sides, hidden = parts.map(partial(_sides, model, threshold)), np.zeros(2)
-    nearest = [*map(min, zip(*sides.map(lambda both: [*map(_nearest, both)]), strict=True))]
-    bands = strata.bands[model]
-    for side, ((gap, _), (_, beyond)) in enumerate([nearest, nearest[::-1]]):
-        scores, weights = zip(*sides.map(partial(_beside_gap, side, gap)), strict=True)
-        if len(np.unique(np.hstack(scores))) >= _FEWEST_SCORES:
-            hidden[side] = min(sum(weights), strata.weights[bands == bands[int(beyond)]].max())
+    sides = [parts.map(partial(_side, model, threshold, flagged)) for flagged in (True, False)]
+    gaps, nearest_strata = zip(*(min(side.map(_Side.nearest)) for side in sides), strict=True)
+    bands, hidden = strata.bands[model], np.zeros(2)
+    for own, side in enumerate(sides):
+        distances, weights = zip(*side.map(partial(_Side.within, reach=2 * gaps[own])), strict=True)
+        if len(np.unique(np.hstack(distances))) >= _FEWEST_SCORES:
+            beyond = bands == bands[nearest_strata[1 - own]]
+            hidden[own] = min(sum(weights), strata.weights[beyond].max())
     return hidden
+
+
+def _side(model: int, threshold: float, flagged: bool, rows: Rows) -> _Side:
+    score = np.asarray(rows.outputs[model].score)
+    own = flags(score, threshold) == flagged
+    distance = np.abs(score[own].astype(float) - threshold)
+    return _Side(distance, np.asarray(rows.stratum)[own], np.asarray(rows.weight)[own])
 
 
 def _ends(model: int, strata: int, rows: Rows) -> Floats:
@@ -48,21 +76,3 @@ def _ends(model: int, strata: int, rows: Rows) -> Floats:
     for end, values in zip(found, (-score, score), strict=True):
         np.maximum.at(end, np.asarray(rows.stratum), values)
     return found
-
-
-def _sides(model: int, threshold: float, rows: Rows) -> list[Floats]:
-    """The distances from the threshold, strata and weights of the flagged rows, and the others."""
-    score = np.asarray(rows.outputs[model].score)
-    columns = np.array([np.abs(score.astype(float) - threshold), rows.stratum, rows.weight])
-    return [columns[:, flagged := flags(score, threshold)], columns[:, ~flagged]]
-
-
-def _nearest(side: Floats) -> tuple[float, float]:
-    """The least distance, and the stratum that has it."""
-    return (*side[:2, side[0].argmin()],) if side.size else (np.inf, 0)
-
-
-def _beside_gap(side: int, gap: float, both: list[Floats]) -> tuple[Floats, float]:
-    away, _, weight = both[side]
-    near = away < 2 * gap
-    return np.unique(away[near])[:_FEWEST_SCORES], weight[near].sum()

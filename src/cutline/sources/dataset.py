@@ -12,8 +12,8 @@ from cutline.sources.census import Census
 from cutline.sources.codebook import Codebook
 from cutline.sources.doubts import doubts
 from cutline.sources.excerpts import Excerpts
+from cutline.sources.fair_labels import fairness_notes
 from cutline.sources.join import joined
-from cutline.sources.labelled import on_labelling
 from cutline.sources.labelling import is_labelling
 from cutline.sources.one_hot import one_hot_as_labels
 from cutline.sources.plan import Plan, make_plan
@@ -41,7 +41,7 @@ def open_dataset(models: Sequence[Predictions], request: Request) -> Iterator[Da
         layout, parts, _ = dataset = _read(tables, plan, store, request.identify)
         notes: list[str] = []
         if any(map(is_labelling, tables)):
-            notes += on_labelling(dataset)
+            notes += fairness_notes(dataset)
             if not any(model.drop_missing for model in models):
                 layout = replace(layout, dropped=0)  # They only lack a label yet.
         if notes := [*notes, *doubts(models, tables, dataset, request.known_truth)]:

@@ -155,14 +155,15 @@ class _WordedNumber:
         number = r"(-?inf|-?\d+(?:\.\d+)?(?:e[-+]\d+)?)" if self.kind == SCORE else r"(\d+)"
         pattern = re.compile(CELLS[self.kind].replace("{}", number), re.IGNORECASE)
         codes, texts = tidied(encode(cells, self.column))
-        found = [pattern.fullmatch(str(text)) for text in texts]
-        if (odd := ~np.array([*found, None], np.bool)[codes]).any():
+        found = (pattern.fullmatch(str(text)) for text in texts)
+        # An empty cell's code is -1, which takes the last.
+        numbers = np.array([*(float(x[self.place + 1]) if x else np.nan for x in found), np.nan])
+        if (odd := np.isnan(numbers[codes])).any():
             cell = [*map(repr, texts), "an empty cell"][codes[odd.argmax()]]
             raise InputError(
                 f"The column {self.column!r} holds {cell}, which cutline sample did not write. "
                 "Put the cell back, or delete the row if it was not drawn."
             )
-        numbers = np.array([float(each[self.place + 1]) if each else 0 for each in found])
         return np.asarray(numbers[codes])
 
 
@@ -173,9 +174,9 @@ class _YesOrNo:
     positive: Label | None
 
     def __call__(self, cells: ArrayLike) -> Labels:
-        labels, named = tidied(encode(cells, LABEL)), self.positive is not None
-        meant = (x for x in NO_AND_YES if named and spelling(self.positive or 0) in x)
-        pair = next(meant, NO_AND_YES[0])
+        labels = tidied(encode(cells, LABEL))
+        positive = 1 if self.positive is None else spelling(self.positive)
+        pair = next((each for each in NO_AND_YES if positive in each), NO_AND_YES[0])
         same = {word: pair[side] for each in NO_AND_YES for side, word in enumerate(each)}
         return relabel(labels, [same.get(spelling(label), label) for label in labels.values])
 
@@ -185,7 +186,9 @@ def _named_after(start: str, table: ColumnNames) -> list[str]:
 
 
 def _checksums(cells: ArrayLike) -> Array:
-    return np.array([*map(checksum, _ids(cells))], float)
+    # As text, since a data frame's may be dates, which are no labels.
+    texts = cells if isinstance(cells, Labels) else np.asarray(cells).astype(str)
+    return np.array([*map(checksum, _ids(texts))], float)
 
 
 def _ids(cells: ArrayLike) -> Array:

@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections.abc import Sequence
-from itertools import chain, product
+from itertools import product
 
 import numpy as np
 
@@ -94,8 +94,9 @@ def _widths(data: Data, aim: Aim, names: Sequence[str], tail: float) -> list[flo
     if baseline:
         found = {name: x.estimates(tail) for name, x in job.against(baseline[0], None).items()}
     else:
-        pairs = (
-            zip(x.metrics, x.estimates(tail), strict=True) for x in job.families(None).values()
-        )
-        found = {metric.name: estimates for metric, estimates in chain(*pairs)}
+        found = {
+            metric.name: estimates
+            for family in job.families(None).values()
+            for metric, estimates in zip(family.metrics, family.estimates(tail), strict=True)
+        }
     return [(found[name].high - found[name].low).item() for name in names]

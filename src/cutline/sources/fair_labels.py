@@ -12,12 +12,12 @@ from cutline.sources.strata import empty_strata, ranks_within
 from cutline.types import Array
 
 _BEYOND_CHANCE = 4.0
-"""In standard errors. Rows that were skipped at random pass over 99.9% of the time."""
+"""In standard errors. Rows that were skipped at random pass about 99.9% of the time."""
 _LABEL_MORE = f"Label the other rows too, or at least all up to some draw in the column {DRAW!r}."
 _WRITE_BOTH = "An empty label means that the row was not looked at, so write the other class too."
 
 
-def on_labelling(dataset: Dataset) -> Iterator[str]:
+def fairness_notes(dataset: Dataset) -> Iterator[str]:
     """Raise where they plainly are not, and give a note where that must be taken on trust."""
     strata = dataset.layout.strata
     assert strata is not None
