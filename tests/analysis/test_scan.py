@@ -339,3 +339,21 @@ def test_what_cannot_be_scanned_is_refused(rows):
 )
 def test_noise_is_seldom_reported(name):
     assert scans.alarm_rate(scans.NOISE[name]._replace(columns=4), draws=50) <= 0.1
+
+
+def test_a_rare_class_that_alone_suffers_is_named():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"site": rng.integers(20, size=60_000)})
+    rows["truth"] = rng.random(60_000) < np.where(rows["site"] == 3, 0.02, 0.01)
+    chance = np.where(rows["truth"], np.where(rows["site"] == 3, 0.95, 0.3), 0.001)
+    [spot] = scan(erring(rows, chance)).weak_spots
+    assert (spot.where, spot.metric, spot.label) == ({"site": "3"}, "recall", True)
+
+
+def test_another_model_s_score_is_skipped_by_its_name(rows):
+    noise = np.random.default_rng(2).normal(0, 0.05, ROWS)
+    rows = missing_in_br_web(rows).assign(credit_score=noise)
+    rows = rows.assign(new_score=rows["score"] + noise, Prob_B=rows["score"] - noise)
+    report = scan(rows, score="score")
+    assert places(report) == [BR_WEB]
+    assert [*report.to_dict()["scan"]["skipped"]] == ["new_score", "Prob_B"]

@@ -13,6 +13,11 @@ from cutline.errors import InputError, option
 from cutline.sources.slicings import Scale
 
 _ID = re.compile(r"(^|[ _.-])(?i:id|uuid|key)$|[a-z]I[dD]$")
+_OUTPUT = re.compile(
+    r"\b(prob(a|s|ability)?|logits?|pred(icted|iction)?)\b"
+    r"|\b(new|old|model|baseline|candidate|y) score|^score( new| old| ?v?\d+)?$"
+)
+"""In lower case, with spaces between the words. A bare "score" is not enough: see credit_score."""
 _MOST_VALUES, _MOST_NAMED_BY_ID = 1000, 50
 _LEAK = "a copy of the truth, the model's output or its errors"
 
@@ -35,6 +40,8 @@ def columns_to_search(
             skipped[name] = "an id"
     if not named:
         others = {name: scale for name, scale in scales.items() if name not in skipped}
+        outputs = (name for name in others if _OUTPUT.search(re.sub("[_.-]", " ", name.lower())))
+        skipped |= dict.fromkeys(outputs, "named as a model's output")
         skipped |= dict.fromkeys(leaks_among(others, data, decisions), _LEAK)
     columns = [Conditions.of(name, scale) for name, scale in scales.items() if name not in skipped]
     if not columns or (named and skipped):

@@ -24,6 +24,8 @@ from cutline.types import Bools, Floats, Ints, Label
 
 _BY = "weak spot"
 _GROUPS = ["inside", "outside", "other classes inside", "other classes outside"]
+_MOSTLY = 0.85
+"""The share of a slice's excess errors from which one class is named."""
 _WORTH_SAYING = 0.1
 """How far the mix of classes must move the rate elsewhere, as a share of it."""
 
@@ -70,7 +72,13 @@ def weak_spot_of(hit: Hit, columns: Sequence[Conditions], jobs: Sequence[Job]) -
     # With many classes, recall is the accuracy on the rows of one.
     counted = jobs[0].fitted_as(metric if is_binary else "accuracy")
     *baseline, job = (each.narrowed(counted, data) for each in jobs)
-    sums = data.answers([job.decision], _BY).map(partial(_by_class, len(layout.classes))).total()
+    by_class = partial(_by_class, len(layout.classes))
+    *before, sums = (data.answers([x.decision], _BY).map(by_class).total() for x in jobs)
+    if label is None:
+        excess = (_excess_errors(sums) - sum(map(_excess_errors, before))).clip(0)
+        # As "errs on 1.6% of rows", a rare class that is nearly always missed would go unseen.
+        if excess.max() > _MOSTLY * excess.sum():
+            return weak_spot_of(hit._replace(label=int(excess.argmax())), columns, jobs)
 
     def rate(value: float) -> str:
         return percent(value if metric == "fpr" else 1 - value)
@@ -131,6 +139,12 @@ def _by_class(classes: int, part: Answers) -> Floats:
     rows, cell = part.rows, part.rows.group * classes + part.truth
     amounts = np.array([rows.rows, rows.weight, rows.weight * ~part.right()], np.float64)
     return sum_into(cell, amounts, rows.groups * classes).reshape(3, rows.groups, classes)
+
+
+def _excess_errors(sums: Floats) -> Floats:
+    """Each class's errors in the slice, beyond those that its rate elsewhere would give."""
+    _, (inside, outside, *_), (errors, others, *_) = sums
+    return np.asarray(np.nan_to_num(errors - inside * ratio(others, outside)))
 
 
 def _for_the_same_mix(sums: Floats) -> float:
