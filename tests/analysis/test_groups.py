@@ -271,6 +271,16 @@ def test_groups_that_could_have_had_enough_positives_share_the_risk_of_precision
         assert {x: cut.threshold[x] for x in own} == {x: own[x].threshold for x in own}
 
 
+def test_a_pool_is_not_made_of_the_groups_whose_mix_of_classes_flatters_it():
+    """Those with too few negatives for NPV would together seem more precise than they are."""
+    rng = np.random.default_rng(0)
+    truth = rng.random(7000) < 0.38
+    rows = Predictions(truth=truth, score=rng.random(7000) + truth)
+    cut = choose(rows, require=["precision >= 0.5", "npv >= 0.8"], per=np.arange(7000) // 70)
+    false_alarms = 0.62 * (1 - cut.to_dict()["pool"]["threshold"])
+    assert 0.5 <= 0.38 / (0.38 + false_alarms) < 0.53
+
+
 def test_a_recheck_with_units_copes_with_a_group_that_is_gone():
     cut = choose(Predictions(LARGE), require=RECALL, per="country")
     new = LARGE[LARGE.country != "US"]

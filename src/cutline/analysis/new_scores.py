@@ -120,7 +120,10 @@ def _by_class(scores: Any, classes: Sequence[Label]) -> list[Any]:
             return list(as_matrix(scores, classes, "scores", by_position).T)
     elif None not in (keys := [find_label(label, list(names)) for label in classes]):
         return [scores[key] for key in keys]
-    raise InputError(f"This cut needs a column of scores for each of: {listed(classes)}.")
+    raise InputError(
+        f"This cut needs a column of scores for each of: {listed(classes)}. "
+        "For one row's scores, give [row]."
+    )
 
 
 def _ends(column: Array) -> tuple[float, float]:

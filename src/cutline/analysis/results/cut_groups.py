@@ -110,7 +110,7 @@ def _pool(cut: Choice, rule: GroupThresholds) -> str:
     threshold = threshold_text(rule.values[-1])
     if not rule.pooled:
         return f"A group never seen is cut at {threshold}, and nothing is promised for it."
-    why = "too small to certify" if cut.goal.require else "too small, or all of one class"
+    why = f"too small{' to certify' if cut.goal.require else ''}, or all of one class"
     names = joined(map(quoted, rule.pooled), wording.SHOWN)
     return (
         f"Pooled as {why}: {names} ({counted(len(rule.pooled), 'group')}). The pool is cut at "

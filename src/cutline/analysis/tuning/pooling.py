@@ -8,11 +8,11 @@ from cutline.analysis.weighing import weighted
 from cutline.formulas.counts import Share
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Rows
-from cutline.types import Floats, Ints
+from cutline.types import Floats, Ints, Values
 from cutline.uncertainty.influence import Terms
 
 MOST_GROUPS = 1000
-_OF_ONE_CLASS = ("recall", "specificity", "fpr")
+_OF_ONE_CLASS = {"recall", "specificity", "fpr"}
 _AMPLE = 10
 """With so many times the rows that a flawless model needs, a failure is the model's."""
 
@@ -22,25 +22,23 @@ class Pooling:
 
     def __init__(self, data: Data, goal: Goal, by: str) -> None:
         sizes = _sizes(data, by)
-        self._depth, self._needed = _depth(goal, sizes), 0.0
-        # Precision is high by luck in the very groups that have many positives by luck. So unless
-        # each requirement is of one class, the groups that share the risk go by their rows alone.
-        is_by_class = all(wanted.metric in _OF_ONE_CLASS for wanted in goal.requirements)
-        rows = sizes[:2].sum(axis=0)
-        at_best = self._depth if is_by_class else _depth(goal, np.array([rows] * 3))
-        sharing = np.argsort(-(at_best if goal.requirements else sizes[2]), kind="stable")
-        has_both = sizes[:2].min(axis=0) > 0
-        if is_by_class or not goal.certifies:
-            sharing = sharing[has_both[sharing]]
-        sharing = sharing[:MOST_GROUPS]
-        if goal.requirements:
-            # The more groups share the risk, the more rows each one needs.
-            risk = (1 - (goal.confidence or 0.95)) / len(goal.limits)
-            needed = np.log(np.arange(2, len(rows) + 2) / risk)
-            if goal.certifies:
-                sharing = sharing[at_best[sharing] >= needed[: len(sharing)]]
-            self._needed = needed[max(len(sharing), 1) - 1]
-        may_pass = has_both & (self._depth >= self._needed * goal.certifies)
+        rows, has_both = sizes[:2].sum(axis=0), sizes[:2].min(axis=0) > 0
+        mixed = {wanted.metric for wanted in goal.requirements} - _OF_ONE_CLASS
+        self._depth = _depth(goal, sizes)
+        if not goal.certifies or not goal.requirements:
+            sharing = _largest(np.where(has_both, sizes[2], 0))
+        elif not mixed:
+            sharing = _sharing_the_risk(goal, np.where(has_both, self._depth, 0))
+        elif len(mixed) == 1:
+            # Precision is high by luck in the very groups that have many positives by luck. So
+            # the groups that share the risk go by their rows alone.
+            sharing = _sharing_the_risk(goal, _depth(goal, np.array([rows] * 3)))
+        else:
+            # So does the pool: groups that lack negatives for NPV would flatter its precision.
+            self._depth, has_both = _depth(goal, np.array([rows] * 3)), rows > 0
+            sharing = _sharing_the_risk(goal, self._depth / _AMPLE)
+        self._needed = _needed(goal, max(len(sharing), 1))
+        may_pass = has_both & (self._depth >= self._needed) if goal.certifies else has_both
         self.large_enough = np.sort(sharing[may_pass[sharing]])
         self.is_small = self._depth < _AMPLE * self._needed
         """Such a group is pooled too, if it cannot be certified."""
@@ -50,6 +48,23 @@ class Pooling:
 
     def are_small_together(self, codes: Ints) -> bool:
         return bool(self._depth[codes].sum() < _AMPLE * self._needed)
+
+
+def _sharing_the_risk(goal: Goal, depth: Floats) -> Ints:
+    """As many groups as are deep enough. The more share the risk, the more rows each one needs."""
+    order = _largest(depth)
+    needed = _needed(goal, np.arange(1, len(order) + 1))
+    return order[: np.count_nonzero(depth[order] >= needed)]
+
+
+def _largest(sizes: Floats) -> Ints:
+    return np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_GROUPS)]
+
+
+def _needed(goal: Goal, groups: Values) -> Values:
+    """The depth that passes, where so many groups and a pool share the risk."""
+    risk = (1 - (goal.confidence or 0.95)) / max(len(goal.limits), 1)
+    return np.log((groups + 1) / risk)
 
 
 def _sizes(data: Data, by: str) -> Floats:
