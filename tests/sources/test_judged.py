@@ -32,7 +32,7 @@ def test_many_classes(load):
     scores = {"a": [np.nan, 0.2, 0.1], "b": [0.3, np.nan, 0.2], "c": [0.1, 0.1, 0.7]}
     model = dropping(truth=list("abc"), score=scores, predicted=[None, None, "c"])
     _, rows = load(model, judged=[0])
-    score, predicted = rows.outputs[0]
+    score, predicted, *_ = rows.outputs[0]
     assert score.T.tolist() == [[-INF, INF, INF], [INF, -INF, INF], [0.1, 0.2, 0.7]]
     assert (predicted == rows.truth).tolist() == [False, False, True]
 

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from cutline.analysis.data import Data
-from cutline.analysis.weighing import score_of
 from cutline.inputs.logits import chance_from
 from cutline.sources.rows import Model, Rows
 from cutline.types import Array, Floats
@@ -45,7 +44,7 @@ def could_be_probabilities(data: Data, number: int) -> bool:
 
 
 def _signs(number: int, rows: Rows) -> tuple[bool, bool]:
-    score = score_of(rows, number)
+    score = rows.score(number)
     graded = bool(((score > 0) & (score < 1)).any())
     if score.ndim == 1:
         return graded, True

@@ -126,7 +126,7 @@ def _one_column(slicings: Mapping[str, Slicing]) -> str:
 
 def _check_choosable(data: Data, goal: Goal) -> None:
     model = data.layout.models[0]
-    if model.score_range is None and not model.has_top_score:
+    if not model.can_be_cut:
         raise InputError(
             "Choosing a threshold needs scores, and these predictions are labels. "
             "Name a column of scores with score= (--score)."

@@ -11,10 +11,8 @@ import numpy as np
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.stratum_ranges import hidden_in_gaps
 from cutline.analysis.weighing import (
-    group_of,
     heaviest_row,
     sampling_of,
-    score_of,
     weighted,
 )
 from cutline.kernels.blocks import blocks
@@ -88,7 +86,7 @@ class Data:
         """The `parts`, for work that takes each row alone."""
         width = 1 if self.layout.task == "binary" else len(self.layout.classes)
         size = max(_SMALL_PART // width, _FEWEST_ROWS)
-        return self.parts.finer(lambda rows: [*map(rows.take, blocks(rows.truth.shape[-1], size))])
+        return self.parts.finer(lambda rows: [*map(rows.take, blocks(rows.length, size))])
 
     def each(self, work: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
         """For jobs that each pass over the rows: in threads, where memory is not the limit."""
@@ -159,7 +157,7 @@ class Data:
             return self.sorted_rows(model, by).ranking
 
         def tally(rows: Rows) -> Tally:
-            score, group = score_of(rows, model), group_of(rows, by)
+            score, group = rows.score(model), rows.group(by)
             return Tally.of(rows.truth, score, rows.weight, group, rows.count)
 
         key = ("ranking", model, by)
@@ -199,7 +197,7 @@ class Data:
 
         def columns(rows: Rows, first: int) -> Columns:
             own = rows if block is None else _some_classes(rows, model, block)
-            score, group = score_of(own, model if block is None else 0), group_of(rows, by)
+            score, group = own.score(model if block is None else 0), rows.group(by)
             if keys is not None:
                 key: Ints = keys
             elif rows.unit is None:
@@ -244,14 +242,14 @@ class Data:
         label, models = self.layout.classes[number], (self.layout.models[model],)
         layout = replace(self.layout, task="binary", classes=(f"not {label}", label), models=models)
         if layout.has_gaps:
-            layout = replace(layout, rows=parts.map(_number_of).total())
+            layout = replace(layout, rows=parts.map(Rows.size).total())
         return Data(layout, parts, parent=self)
 
     @cached_property
     def _first_rows(self) -> list[int]:
         if self._parent is not None:
             return self._parent._first_rows
-        lengths = self.parts.map(lambda rows: rows.truth.shape[-1]).collect()
+        lengths = self.parts.map(lambda rows: rows.length).collect()
         return [0, *np.cumsum(lengths[:-1]).tolist()]
 
     def _answers(self, decisions: Sequence[Decision], by: str | None) -> Parts[Answers]:
@@ -269,7 +267,7 @@ class Data:
 
         def crosstab(rows: Rows) -> Crosstab:
             first = rows.unit if units else rows.stratum
-            codes = [each for each in (first, group_of(rows, by), rows.truth) if each is not None]
+            codes = [each for each in (first, rows.group(by), rows.truth) if each is not None]
             codes += [decision.answers(rows) for decision in decisions]
             return Crosstab.of(codes, shape, rows.weight, rows.count)
 
@@ -283,19 +281,15 @@ class Data:
 
 def _some_classes(rows: Rows, model: int, block: slice) -> Rows:
     """As a multilabel task with that one model."""
-    score, truth = score_of(rows, model)[block], rows.truth
+    score, truth = rows.score(model)[block], rows.truth
     if truth.ndim == 1:
         codes = np.arange(block.start, block.start + len(score), dtype=code_type(block.stop))
     truth = truth[block] if truth.ndim == 2 else truth == codes[:, None]
     known = None if rows.known is None else rows.known[block]
-    return replace(rows, truth=truth, outputs=(Output(score, None),), known=known)
+    return replace(rows, truth=truth, outputs=(Output(score),), known=known)
 
 
 def _one_class(model: int, number: int, rows: Rows) -> Rows:
     some = _some_classes(rows, model, slice(number, number + 1))
-    known, output = None if some.known is None else some.known[0], Output(score_of(some)[0], None)
+    known, output = None if some.known is None else some.known[0], Output(some.score()[0])
     return replace(some, truth=some.truth[0], outputs=(output,), known=known).only_known()
-
-
-def _number_of(rows: Rows) -> int:
-    return len(rows.truth) if rows.count is None else int(rows.count.sum())

@@ -28,7 +28,7 @@ def decide(data: Data, given: GivenRule, model: int = 0) -> Decision:
     layout, own = data.layout, data.layout.models[model]
     if given is not None:
         abstains = isinstance(given, Cut) and given.usable_rule().task == "multiclass"
-        if own.score_range is None and not own.has_top_score:
+        if not own.can_be_cut:
             raise InputError(
                 "A threshold needs scores, and these predictions are labels. "
                 "Name a column of scores with score= (--score), or leave the threshold out."

@@ -115,9 +115,9 @@ class Judge:
             return False
 
         def likeness(rows: Rows) -> tuple[bool, bool]:
-            before, after = rows.outputs[old], rows.outputs[new]
-            between = (before.score > ends[0]) & (before.score < ends[1])  # type: ignore[operator]
-            return all(map(np.array_equal, before, after)), bool(np.any(between))  # type: ignore[arg-type]
+            before, after = rows.outputs[old][:2], rows.outputs[new][:2]
+            between = (rows.score(old) > ends[0]) & (rows.score(old) < ends[1])
+            return all(map(np.array_equal, before, after)), bool(between.any())  # type: ignore[arg-type]
 
         same, graded = zip(*self._data.parts.map(likeness).collect(), strict=True)
         return all(same) and any(graded)

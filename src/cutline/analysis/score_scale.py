@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from cutline.analysis.data import Data
-from cutline.analysis.weighing import score_of
 from cutline.errors import InputError
 from cutline.sources.rows import Rows
 from cutline.types import Array
@@ -54,7 +53,7 @@ def _could_be_probabilities(low: float, high: float) -> bool:
 
 
 def _inside_and_all(rows: Rows) -> Array:
-    score = np.atleast_2d(score_of(rows, 0))
+    score = np.atleast_2d(rows.score(0))
     inside = (score >= 0) & (score <= 1)
     if rows.count is None:
         return np.array([np.count_nonzero(inside), inside.size])

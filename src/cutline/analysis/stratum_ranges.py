@@ -64,7 +64,7 @@ def hidden_in_gaps(parts: Parts[Rows], model: int, threshold: float, strata: Str
 
 
 def _side(model: int, threshold: float, flagged: bool, rows: Rows) -> _Side:
-    score = np.asarray(rows.outputs[model].score)
+    score = rows.score(model)
     own = flags(score, threshold) == flagged
     distance = np.abs(score[own].astype(float) - threshold)
     return _Side(distance, np.asarray(rows.stratum)[own], np.asarray(rows.weight)[own])
@@ -72,7 +72,7 @@ def _side(model: int, threshold: float, flagged: bool, rows: Rows) -> _Side:
 
 def _ends(model: int, strata: int, rows: Rows) -> Floats:
     """Each stratum's lowest score, negated, and its highest."""
-    found, score = np.full((2, strata), -np.inf), np.asarray(rows.outputs[model].score, float)
+    found, score = np.full((2, strata), -np.inf), rows.score(model).astype(float)
     for end, values in zip(found, (-score, score), strict=True):
         np.maximum.at(end, np.asarray(rows.stratum), values)
     return found

@@ -55,11 +55,11 @@ def _of_curve(curve: Curve) -> Data:
     )
     layout = Layout("binary", (sides.negative, sides.positive), (model,), curve.rows)
     if tally.positive_squares is None and len(tally.score) == curve.rows:
-        data = Data(layout, InMemory([Rows(tally.positives > 0, (Output(tally.score, None),))]))
+        data = Data(layout, InMemory([Rows(tally.positives > 0, (Output(tally.score),))]))
     else:
         weight, squares = np.concatenate(tally.amounts[:2]), np.concatenate(tally.squares)
         at = np.flatnonzero(weight)
-        output = Output(tally.score.take(at, mode="wrap"), None)
+        output = Output(tally.score.take(at, mode="wrap"))
         data = _pooled(layout, at < len(tally.score), output, weight[at], squares[at])
     data.once(("ranking", 0, None), lambda: Ranking.of(tally))
     return data

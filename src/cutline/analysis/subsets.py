@@ -53,7 +53,7 @@ def right_against_wrong(data: Data, judged: Callable[[Rows], tuple[Bools, Array]
 
     def as_binary(rows: Rows) -> Rows:
         right, confidence = judged(rows)
-        return replace(rows, truth=right, outputs=(Output(confidence, None),), top_scores={})
+        return replace(rows, truth=right, outputs=(Output(confidence),))
 
     layout = replace(data.layout, task="binary", classes=("wrong", "right"), negatives_kept=None)
     layout = replace(layout, models=layout.models[:1], has_other=False)
@@ -66,8 +66,8 @@ def with_top_answers(data: Data) -> Data:
     def reduced(rows: Rows) -> Rows:
         if (score := rows.outputs[0].score) is None:
             return rows
-        top = Output(None, score.argmax(axis=0))
-        return replace(rows, outputs=(top,), top_scores={0: score.max(axis=0)})
+        top = Output(None, score.argmax(axis=0), score.max(axis=0))
+        return replace(rows, outputs=(top,))
 
     model = data.layout.models[0]._replace(score_range=None, has_labels=True)
     return Data(replace(data.layout, models=(model,)), data.parts.map(reduced).persist())

@@ -9,23 +9,13 @@ from cutline.formulas.counts import ratio
 from cutline.sources.rows import Layout, Rows
 from cutline.summaries.crosstab import Crosstab
 from cutline.summaries.parts import Parts
-from cutline.types import Array, Floats, Ints
+from cutline.types import Floats
 from cutline.uncertainty.influence import WeightedRows
 from cutline.uncertainty.sampling import Sampling
 
 
-def score_of(rows: Rows, model: int = 0) -> Array:
-    score = rows.outputs[model].score
-    assert score is not None
-    return score
-
-
-def group_of(rows: Rows, by: str | None) -> Ints | None:
-    return None if by is None else rows.groups[by]
-
-
 def weighted(rows: Rows, by: str | None, groups: int) -> WeightedRows:
-    length = rows.truth.shape[-1]
+    length = rows.length
     count = np.broadcast_to(1, length) if rows.count is None else rows.count
     weight = count if rows.weight is None else count * rows.weight
     squares = count if rows.weight is None else weight * rows.weight
@@ -35,7 +25,7 @@ def weighted(rows: Rows, by: str | None, groups: int) -> WeightedRows:
 
 def heaviest_row(rows: Rows, sampling: Sampling, *, pooled: bool) -> Floats:
     """The most that one of the rows behind each could weigh, with class weights divided out."""
-    weight = np.ones(rows.truth.shape[-1]) if rows.weight is None else rows.weight
+    weight = np.ones(rows.length) if rows.weight is None else rows.weight
     if pooled and rows.count is not None and not sampling.even:
         weight = weight * np.sqrt(rows.count)
     kept = sampling.negatives_kept
@@ -77,7 +67,7 @@ def sampling_of(layout: Layout, parts: Parts[Rows], batches: int) -> Sampling:
 def _parts_the_classes(parts: Parts[Rows]) -> bool:
     def ends(rows: Rows) -> list[tuple[float, float]]:
         outputs = (
-            np.asarray(said if score is None else score, float) for score, said in rows.outputs
+            np.asarray(said if score is None else score, float) for score, said, *_ in rows.outputs
         )
         truth = rows.truth
         return [

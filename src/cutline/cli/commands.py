@@ -27,7 +27,7 @@ from cutline.cli.options import (
 )
 from cutline.cli.startup import load_numpy
 
-Job: TypeAlias = Callable[[], bool]
+ReadyToRun: TypeAlias = Callable[[], bool]
 """A command that is ready to run, and then says whether it passed."""
 
 _SHARED = [BETA, CONFIDENCE, *SOURCE, *RUNNING, *SHOWING]
@@ -47,14 +47,14 @@ def app() -> None:
     """
 
 
-def _job(name: str, options: dict[str, Any]) -> Job:
+def _job(name: str, options: dict[str, Any]) -> ReadyToRun:
     given = {key: value for key, value in options.items() if value is not None}
 
     def run() -> bool:
         load_numpy()
-        from cutline.cli.jobs import JOBS
+        from cutline.cli import jobs
 
-        return JOBS[name](**given)
+        return bool(getattr(jobs, name)(**given))
 
     return run
 
@@ -98,7 +98,7 @@ def _job(name: str, options: dict[str, Any]) -> Job:
         TABLE,
     ],
 )
-def evaluate(**options: Any) -> Job:
+def evaluate(**options: Any) -> ReadyToRun:
     """Measure a classifier: the confusion matrix, and every metric with an interval.
 
     \b
@@ -153,7 +153,7 @@ def evaluate(**options: Any) -> Job:
         Option("-o/--output FILE", "Save the cut as JSON.", OUTPUT),
     ],
 )
-def choose(**options: Any) -> Job:
+def choose(**options: Any) -> ReadyToRun:
     """Find the best threshold, exactly, or one that is certified to hold on new data.
 
     \b
@@ -206,7 +206,7 @@ def choose(**options: Any) -> Job:
         ),
     ],
 )
-def compare(**options: Any) -> Job:
+def compare(**options: Any) -> ReadyToRun:
     """Say which model is better, and where. The first is the baseline.
 
     Each file is a model. Given one file, each --score or --predicted column is. Repeated columns
@@ -275,7 +275,7 @@ def compare(**options: Any) -> Job:
         *picked(SHOWING, "json", "markdown"),
     ],
 )
-def sample(**options: Any) -> Job:
+def sample(**options: Any) -> ReadyToRun:
     """Draw the unlabelled rows whose labels will say the most about a binary classifier.
 
     Fill in the file's label column, and give it to evaluate, choose or compare as it is.
@@ -289,7 +289,7 @@ def sample(**options: Any) -> Job:
 
 
 @app.command(cls=Command, short_help="See it at work on handwritten digits.", params=[*SHOWING])
-def demo(**options: Any) -> Job:
+def demo(**options: Any) -> ReadyToRun:
     """See cutline at work on 450 handwritten digits: is each one a nine?
 
     \b

@@ -1,7 +1,7 @@
 """What each command does with the options that were given. Each returns whether it passed."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
@@ -127,11 +127,6 @@ def demo(**options: Any) -> bool:
     if not showing.json:
         emit("\n" + showing.text_of(trade_off(digits)))
     return True
-
-
-JOBS: dict[str, Callable[..., bool]] = {
-    job.__name__: job for job in (evaluate, choose, compare, sample, demo)
-}
 
 
 def _lists(options: dict[str, Any]) -> dict[str, Any]:

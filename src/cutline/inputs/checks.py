@@ -1,6 +1,6 @@
 """What every column must satisfy, and what to say when it does not."""
 
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sized
 from typing import Any, NoReturn
 
 import numpy as np
@@ -41,10 +41,6 @@ def reject(
     """Raise for the first of the `bad` rows."""
     more = " and in later rows" if np.count_nonzero(bad) > 1 else ""
     raise InputError(f"{problem} at {locate(int(bad.argmax()))}{more}. {remedy}", **retry)
-
-
-def with_advice(error: InputError, advice: Sequence[str]) -> InputError:
-    return error.reworded(after=" ".join(advice))
 
 
 def without_dropping(error: InputError, remedy: str) -> InputError:

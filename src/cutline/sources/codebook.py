@@ -115,12 +115,6 @@ class Codebook:
             count=columns.get(COUNT),
             known=known,
             stratum=stratum,
-            unanswered={key.owner: x for key, x in columns.items() if key.role == "unanswered"},
-            top_scores={
-                number: _top_score(number, columns, self._score_types[number])
-                for number, model in enumerate(self.layout.models)
-                if model.has_top_score
-            },
         )
 
     def _described(self, number: int, census: Census) -> Model:
@@ -149,7 +143,7 @@ class Codebook:
         return model._replace(score_range=(float(ends[0]), float(ends[1])))
 
     def _output(self, number: int, columns: dict[Field, Any], truth: Array) -> Output:
-        score = predicted = None
+        score = predicted = top_score = None
         if (said := columns.get(field := Field("predicted", number))) is not None:
             predicted = self._coded(field, said)
             if self._classes.off_list and self.layout.task == "binary":
@@ -160,6 +154,8 @@ class Codebook:
         elif number in self.derived:
             top = widened(columns[Field("top_score", number)], np.dtype(float))
             score = positive_chance(np.asarray(predicted), top)
+        if self.layout.models[number].has_top_score:
+            top_score = widened(columns[Field("top_score", number)], self._score_types[number])
         if (gaps := columns.get(Field("unanswered", number))) is not None and gaps.any():
             # Where the model gave nothing, it gets the output that is furthest from the truth.
             is_coded = self.layout.task == "multiclass"
@@ -170,7 +166,9 @@ class Codebook:
             if predicted is not None:
                 wrong = (truth == 0).astype(np.int8) if is_coded else ~truth
                 predicted = np.where(gaps, wrong, predicted)
-        return Output(score, predicted)
+            if top_score is not None:
+                top_score = np.where(gaps, 1, top_score)
+        return Output(score, predicted, top_score, gaps)
 
     def _coded(self, field: Field, column: Any) -> Array:
         task, classes, code_of, columns_of = self._classes[:4]
@@ -188,15 +186,8 @@ class Codebook:
         return column.among(value for value in column.values if code_of.get(value))
 
 
-def _top_score(model: int, columns: dict[Field, Any], dtype: np.dtype[Any]) -> Array:
-    """A row left unanswered is wrong, and so at its worst where the model is sure."""
-    top = widened(columns[Field("top_score", model)], dtype)
-    gaps = columns.get(Field("unanswered", model))
-    return np.asarray(top if gaps is None else np.where(gaps, 1, top))
-
-
 def _finite_ends(model: int, rows: Rows) -> tuple[float, float]:
-    score = np.asarray(rows.outputs[model].score)
+    score = rows.score(model)
     finite = np.isfinite(score)
     low, high = score.min(initial=np.inf, where=finite), score.max(initial=-np.inf, where=finite)
     return float(low), float(high)

@@ -133,7 +133,7 @@ class _Suspect:
 
 def _gap(model: int, role: str, rows: Rows) -> tuple[float, float]:
     """The highest score of a row with the negative label, and the lowest with the positive."""
-    scores, labels = map(np.asarray, rows.outputs[model])
+    scores, labels = map(np.asarray, rows.outputs[model][:2])
     labels = rows.truth if role == "truth" else labels
     # A glance at a few rows nearly always shows that there is no gap.
     for step in (len(labels) // _GLANCE + 1, 1):

@@ -172,7 +172,7 @@ class _Checker(NamedTuple):
                 advice.append(
                     f"If {min(blanks)!r} is a class, list all the classes with {option('classes')}."
                 )
-            raise checks.with_advice(error, advice) from None
+            raise error.reworded(after=" ".join(advice)) from None
 
     def indicators(self, cells: ArrayLike) -> Array:
         own = self._replace(gaps=[]) if self.is_truth else self

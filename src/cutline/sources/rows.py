@@ -20,8 +20,12 @@ class Output(NamedTuple):
 
     score: Array | None
     """One per row in a binary task, otherwise of the shape (classes, rows). Never NaN."""
-    predicted: Array | None
+    predicted: Array | None = None
     """In the same form as `Rows.truth`."""
+    top_score: Array | None = None
+    """If the model `has_top_score`, its confidence in its own label."""
+    unanswered: Bools | None = None
+    """If it is judged, the rows for which it gave nothing, and whose output is made up."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,27 @@ class Rows:
     """How many identical rows each one stands for, each of them with that weight."""
     known: Bools | None = None
     """Where a multilabel truth has gaps, which of its cells count. The others are False in it."""
-    top_scores: dict[int, Array] = field(default_factory=dict)
-    """For each model that `has_top_score`, its confidence in its own label."""
-    unanswered: dict[int, Bools] = field(default_factory=dict)
-    """For a judged model, the rows for which it gave nothing, and whose output is made up."""
     stratum: Ints | None = None
     """Codes into `Layout.strata`."""
+
+    @property
+    def length(self) -> int:
+        return int(self.truth.shape[-1])
+
+    def size(self) -> int:
+        """How many rows they stand for."""
+        return self.length if self.count is None else int(self.count.sum())
+
+    def score(self, model: int = 0) -> Array:
+        score = self.outputs[model].score
+        assert score is not None
+        return score
+
+    def group(self, by: str | None) -> Ints | None:
+        return None if by is None else self.groups[by]
+
+    def unanswered(self, model: int) -> Bools | bool:
+        return False if (rows := self.outputs[model].unanswered) is None else rows
 
     def only_known(self) -> "Rows":
         """Of one label's rows, those that give it."""
@@ -69,9 +88,6 @@ class Rows:
         found = {name: kept(cells) for name, cells in vars(self).items() if name != "outputs"}
         outputs = tuple(Output(*map(kept, output)) for output in self.outputs)
         return Rows(**found, outputs=outputs)
-
-    def size(self) -> int:
-        return self.truth.shape[-1] if self.count is None else int(self.count.sum())
 
 
 class Model(NamedTuple):
@@ -92,6 +108,10 @@ class Model(NamedTuple):
     """Whether it gave a label of many, and its confidence in that."""
     is_from_top_score: bool = False
     """Whether its score was worked out from a label of two, and its confidence in that."""
+
+    @property
+    def can_be_cut(self) -> bool:
+        return self.score_range is not None or self.has_top_score
 
 
 @dataclass(frozen=True)

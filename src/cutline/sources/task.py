@@ -7,7 +7,6 @@ from itertools import chain
 from typing import NamedTuple
 
 from cutline.errors import InputError, option
-from cutline.inputs.checks import with_advice
 from cutline.inputs.classes import (
     binary_sides,
     check_class_count,
@@ -86,7 +85,7 @@ class TaskFinder:
         try:
             codes = self._decide()
         except InputError as error:
-            raise with_advice(error, advice) from None
+            raise error.reworded(after=" ".join(advice)) from None
         off_list = [label for label, meant in self.meaning.items() if meant in self.off_list]
         return codes._replace(
             notes=(*codes.notes, *advice), off_list=off_list, softmax=self.softmax

@@ -44,7 +44,7 @@ def forecast_widths(
     typical = np.concatenate([_typical(pilot, stratum == code, labels[code]) for code in used])
     strata = StratumSizes([*map(str, used)], rows[used], labels[used])
     code = np.arange(len(used)).repeat(strata.labelled)
-    outputs = tuple(Output(score[typical], None) for score in pilot.scores[: aim.models])
+    outputs = tuple(Output(score[typical]) for score in pilot.scores[: aim.models])
     models = (Model("", (-math.inf, math.inf), has_labels=False),) * aim.models
     layout = Layout("binary", (0, 1), models, len(code), strata=strata)
     found = []

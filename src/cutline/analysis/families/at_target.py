@@ -10,7 +10,6 @@ from cutline.analysis.data import Data
 from cutline.analysis.families.binary_counts import BinaryCounts
 from cutline.analysis.families.family import Family
 from cutline.analysis.rules.rule import Decision, DecisionRule
-from cutline.analysis.weighing import score_of
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts, ratio
 from cutline.formulas.operating_points import AtTarget
@@ -34,7 +33,7 @@ class _EachGroupsOwn(DecisionRule):
 
     def answers(self, rows: Rows, model: int) -> Bools:
         group = 0 if self.by is None else rows.groups[self.by]
-        return np.asarray((score_of(rows, model) >= self.lowest[group]) & self.flags_any[group])
+        return np.asarray((rows.score(model) >= self.lowest[group]) & self.flags_any[group])
 
 
 class OperatingPoint:

@@ -7,7 +7,6 @@ import numpy as np
 
 from cutline.analysis.data import Answers
 from cutline.analysis.families.family import Family
-from cutline.analysis.weighing import score_of
 from cutline.formulas.counts import Counts, Share, ratio
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Parts
@@ -99,11 +98,11 @@ class BinaryCounts(Family):
 
         def unflagged_negatives(rows: Rows) -> Array:
             chosen = ~rows.truth & ~decision.answers(rows) & (weight(rows) > 0)
-            return np.where(chosen, score_of(rows, decision.model), -np.inf)
+            return np.where(chosen, rows.score(decision.model), -np.inf)
 
         def reached(rows: Rows) -> Array:
             floor = floors[0 if by is None else rows.groups[by]]
-            is_reached = (score_of(rows, decision.model) >= floor) | decision.answers(rows)
+            is_reached = (rows.score(decision.model) >= floor) | decision.answers(rows)
             return np.where(is_reached, weight(rows), 0)
 
         floors = data.largest(unflagged_negatives, by)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from cutline.analysis.families.family import Family
-from cutline.analysis.weighing import group_of, score_of, weighted
+from cutline.analysis.weighing import weighted
 from cutline.kernels.coding import code_type
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Columns
@@ -82,6 +82,6 @@ class BinaryRanking(Family):
 
 
 def _keyed(model: int, by: str | None, keys: Ints, rows: Rows) -> Columns:
-    found = {"score": score_of(rows, model), "truth": rows.truth, "key": keys[group_of(rows, by)]}
+    found = {"score": rows.score(model), "truth": rows.truth, "key": keys[rows.group(by)]}
     plain = rows.weight is None and rows.count is None
     return found if plain else found | {"weight": weighted(rows, None, 1).weight}

@@ -9,7 +9,7 @@ import numpy as np
 from cutline.analysis.chances import as_chance, rounding
 from cutline.analysis.families.family import Family
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.weighing import score_of, weighted
+from cutline.analysis.weighing import weighted
 from cutline.errors import InputError
 from cutline.formulas.counts import ratio
 from cutline.formulas.registry import Metric
@@ -88,7 +88,7 @@ def _terms(
     def output(kind: str) -> Array:
         if kind == "answers":
             return decision.answers(rows)
-        score = score_of(rows, decision.model)
+        score = rows.score(decision.model)
         return _checked(as_chance(score, model)) if kind == "probabilities" else score
 
     outputs = {kind: output(kind) for kind in {metric.needs for metric in metrics}}

@@ -10,7 +10,7 @@ import numpy as np
 
 from cutline.analysis.chances import as_chance
 from cutline.analysis.families.means_of_rows import MeansOfRows
-from cutline.analysis.weighing import group_of, score_of, weighted
+from cutline.analysis.weighing import weighted
 from cutline.formulas.counts import ratio
 from cutline.formulas.means import miscalibration
 from cutline.kernels.counting import sum_into
@@ -74,8 +74,8 @@ class Miscalibration(MeansOfRows):
 
 
 def _terms(fit: Tally, model: Model, number: int, by: str | None, groups: int, rows: Rows) -> Terms:
-    score = score_of(rows, number)
-    fitted = fitted_at(fit, score, group_of(rows, by))
+    score = rows.score(number)
+    fitted = fitted_at(fit, score, rows.group(by))
     values = miscalibration(rows.truth, as_chance(score, model), fitted)
     return Terms(weighted(rows, by, groups), values[None])
 

@@ -127,7 +127,7 @@ def _substitutions(data: Data, size: int, decision: Decision) -> list[Substituti
     from scipy.sparse import csr_array
 
     def pairs(rows: Rows) -> csr_array:
-        said, gaps = decision.answers(rows), rows.unanswered.get(decision.model, False)
+        said, gaps = decision.answers(rows), rows.unanswered(decision.model)
         weight = np.where(gaps, 0, weighted(rows, None, 1).weight)
         return csr_array(rows.truth & ~said).multiply(weight) @ csr_array(said & ~rows.truth).T
 

@@ -41,7 +41,7 @@ class Severity(NamedTuple):
     @property
     def has_scores(self) -> bool:
         models = (self.layout.models[x.model] for x in (self.decision, self.baseline) if x)
-        return any(model.score_range or model.has_top_score for model in models)
+        return any(model.can_be_cut for model in models)
 
     def shortlist(self, size: int, rows: Rows) -> Shortlist:
         answers = self.decision.answers(rows)
@@ -87,7 +87,7 @@ class Severity(NamedTuple):
         score, margin, signed_score = self._scores(decision, said, rows, at)
         # These have an answer that the model did not give.
         reviewed = decision.rule.reviews(rows, decision.model)
-        unanswered = (reviewed | rows.unanswered.get(decision.model, False))[at]
+        unanswered = (reviewed | rows.unanswered(decision.model))[at]
         found = {"predicted": said, "score": score, "unanswered": unanswered}
         ranks = {"margin": margin, "signed_score": signed_score}
         return found | {key: np.where(unanswered, -np.inf, rank) for key, rank in ranks.items()}
@@ -95,8 +95,8 @@ class Severity(NamedTuple):
     def _scores(self, decision: Decision, said: Array, rows: Rows, at: Ints) -> list[Array]:
         """The score to show, and two measures of confidence. The second is free of rounding."""
         scores, truth = rows.outputs[decision.model].score, rows.truth[..., at]
-        if scores is None and decision.model in rows.top_scores:
-            return [rows.top_scores[decision.model][at]] * 3
+        if (top := rows.outputs[decision.model].top_score) is not None:
+            return [top[at]] * 3
         wrong = np.atleast_2d(said != truth)
         if scores is None:
             return [np.full(len(at), np.nan), wrong.sum(axis=0), wrong.sum(axis=0)]

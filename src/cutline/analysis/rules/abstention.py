@@ -95,10 +95,10 @@ def top_answer(rows: Rows, model: int = 0) -> tuple[Bools, Array]:
 
 
 def _top_class(rows: Rows, model: int) -> Array:
-    score, predicted = rows.outputs[model]
+    score, predicted, *_ = rows.outputs[model]
     return np.asarray(predicted if score is None else score.argmax(axis=0))
 
 
 def _top_score(rows: Rows, model: int) -> Array:
-    score = rows.outputs[model].score
-    return rows.top_scores[model] if score is None else np.asarray(score.max(axis=0))
+    top = rows.outputs[model].top_score
+    return np.asarray(rows.score(model).max(axis=0)) if top is None else top

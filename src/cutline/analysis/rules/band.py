@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
-from cutline.analysis.weighing import score_of
 from cutline.sources.rows import Rows
 from cutline.summaries.thresholds import flags, threshold_text
 from cutline.types import Array, Bools, Label
@@ -33,11 +32,11 @@ class ReviewBand(SavedRule):
         return {"review": self.lower, "flag": self.upper}
 
     def answers(self, rows: Rows, model: int) -> Bools:
-        score = score_of(rows, model)
+        score = rows.score(model)
         return np.asarray(flags(score, self.upper) | (rows.truth & flags(score, self.lower)))
 
     def reviews(self, rows: Rows, model: int) -> Bools:
-        return self.review([score_of(rows, model)])
+        return self.review([rows.score(model)])
 
     def apply(self, columns: Sequence[Array]) -> Bools:
         return flags(columns[0], self.upper)

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
-from cutline.analysis.weighing import score_of
 from cutline.errors import InputError
 from cutline.inputs.classes import listed
 from cutline.inputs.slice_values import slice_names
@@ -57,7 +56,7 @@ class GroupThresholds(SavedRule):
 
     def answers(self, rows: Rows, model: int) -> Bools:
         place = self.places.take(rows.groups[self.column])
-        return flags_each(score_of(rows, model), self.values, place)
+        return flags_each(rows.score(model), self.values, place)
 
     def apply(self, columns: Sequence[Array]) -> Bools:
         raise InputError(

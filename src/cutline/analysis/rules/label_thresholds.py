@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
-from cutline.analysis.weighing import score_of
 from cutline.errors import InputError
 from cutline.inputs.classes import find_label, listed
 from cutline.sources.rows import Layout, Rows
@@ -36,7 +35,7 @@ class LabelThresholds(SavedRule):
         return dict(zip(self.labels, self.values, strict=True))
 
     def answers(self, rows: Rows, model: int) -> Bools:
-        return np.array([*map(flags, score_of(rows, model), self.values)])
+        return np.array([*map(flags, rows.score(model), self.values)])
 
     def apply(self, columns: Sequence[Array]) -> Bools:
         if isinstance(columns, np.ndarray):

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from cutline.analysis.rules.rule import DecisionRule
-from cutline.analysis.weighing import score_of
 from cutline.kernels.ordering import top_class
 from cutline.sources.rows import Rows
 from cutline.types import Array
@@ -15,4 +14,4 @@ class OwnAnswer(DecisionRule):
 
     def answers(self, rows: Rows, model: int) -> Array:
         predicted = rows.outputs[model].predicted
-        return top_class(score_of(rows, model)) if predicted is None else predicted
+        return top_class(rows.score(model)) if predicted is None else predicted

@@ -30,7 +30,7 @@ class DecisionRule(ABC):
 
     def reviews(self, rows: Rows, model: int) -> Bools:
         """Which rows go to a person."""
-        return np.zeros(rows.truth.shape[-1], np.bool)
+        return np.zeros(rows.length, np.bool)
 
     @property
     def threshold(self) -> ThresholdValue:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
-from cutline.analysis.weighing import score_of
 from cutline.sources.rows import Rows
 from cutline.summaries.thresholds import flags, threshold_text
 from cutline.types import Array, Bools
@@ -24,7 +23,7 @@ class Threshold(SavedRule):
         return self.value
 
     def answers(self, rows: Rows, model: int) -> Bools:
-        return flags(score_of(rows, model), self.value)
+        return flags(rows.score(model), self.value)
 
     def apply(self, columns: Sequence[Array]) -> Bools:
         return flags(columns[0], self.value)

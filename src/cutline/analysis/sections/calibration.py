@@ -11,7 +11,7 @@ from cutline.analysis.job import Job
 from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.section import Section
 from cutline.analysis.sections.sweep import threshold_in
-from cutline.analysis.weighing import score_of, weighted
+from cutline.analysis.weighing import weighted
 from cutline.analysis.wording import percent
 from cutline.kernels.ordering import block_starts, top_class
 from cutline.render.document import Block
@@ -120,7 +120,7 @@ def _share_of_hits(tally: Tally) -> float:
 
 def _forecasts(index: int, rows: Rows) -> tuple[Bools, Array]:
     """Whether each thing came true, and its score."""
-    score = score_of(rows, index)
+    score = rows.score(index)
     if score.ndim == 1:
         return rows.truth, score
     return top_class(score) == rows.truth, score.max(axis=0)

@@ -6,7 +6,6 @@ from functools import cache
 from cutline.analysis.data import Data
 from cutline.analysis.requirements import Requirement
 from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.weighing import score_of
 from cutline.formulas.counts import Share
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Rows
@@ -52,11 +51,11 @@ def _evidence(data: Data) -> Evidence:
         curves, of_band = len(bands), ((bands == bands[:, None]) * strata.weights).max(axis=1)
 
     def weights(rows: Rows) -> tuple[Array, Floats]:
-        return score_of(rows), weight(rows) if of_band is None else of_band[rows.stratum]
+        return rows.score(), weight(rows) if of_band is None else of_band[rows.stratum]
 
     def by_curve(rows: Rows) -> Tally:
         curve = rows.unit if units else rows.stratum
-        return Tally.of(rows.truth, score_of(rows), rows.weight, curve, rows.count)
+        return Tally.of(rows.truth, rows.score(), rows.weight, curve, rows.count)
 
     uneven = None if sampling.even else data.parts.map(weights)
     ranked = None if curves is None else Ranking.of(data.parts.map(by_curve), curves)

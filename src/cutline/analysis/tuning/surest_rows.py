@@ -16,7 +16,6 @@ from cutline.analysis.subsets import right_against_wrong
 from cutline.analysis.tuning.found import Found, Unmet
 from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.tuning.regions import regions_for
-from cutline.analysis.weighing import score_of
 from cutline.errors import InputError
 from cutline.sources.rows import Rows
 from cutline.summaries.search import best_point, gap_below
@@ -83,7 +82,7 @@ def _of_accuracy(requirements: Sequence[str]) -> tuple[str, ...]:
 
 def _side_and_sureness(middle: float, rows: Rows) -> tuple[Bools, Array]:
     """As `top_answer`, for two classes, and rounded so that 0.1 and 0.9 are equally sure."""
-    score = score_of(rows)
+    score = rows.score()
     sure = middle + np.abs(score.astype(np.float64) - middle)
     digits = np.finfo(np.promote_types(score.dtype, np.float16)).precision
     return flags(score, middle) == rows.truth, sure.round(digits) if middle else sure

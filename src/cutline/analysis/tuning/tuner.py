@@ -12,7 +12,6 @@ from cutline.analysis.tuning.certifier import Certifier
 from cutline.analysis.tuning.fallbacks import fallbacks, more_rows_needed
 from cutline.analysis.tuning.found import Found, Unmet
 from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.weighing import score_of
 from cutline.formulas.counts import Counts
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Rows
@@ -119,7 +118,7 @@ class Tuner:
         def columns(rows: Rows) -> Columns:
             assert rows.unit is not None
             weight = _weight(rows, goal) * (1 if rows.count is None else rows.count)
-            score = score_of(rows, model)
+            score = rows.score(model)
             return {"truth": rows.truth, "score": score, "unit": rows.unit, "weight": weight}
 
         return folds_of_units(self._data.parts.map(columns), thin.tally.score, units)
@@ -128,7 +127,7 @@ class Tuner:
         goal = self._goal
 
         def tally(rows: Rows) -> Tally:
-            columns = rows.truth, score_of(rows), _weight(rows, goal)
+            columns = rows.truth, rows.score(), _weight(rows, goal)
             return Tally.of(*columns, count=rows.count, keep_weightless=True)
 
         return Ranking.of(self._data.parts.map(tally))
