@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -24,11 +25,18 @@ def test_no_import_makes_a_cycle():
     assert len([*graphlib.TopologicalSorter(imports).static_order()]) == len(SOURCES)
 
 
-def test_no_class_name_is_used_twice_and_no_file_name_three_times():
+def names_of_types(tree):
+    """Its classes, and the aliases beside them."""
+    yield from (node.name for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    for node in tree.body:
+        if isinstance(node, ast.Assign | ast.AnnAssign):
+            alias = re.match(r"([A-Z][a-z]\w*)(: TypeAlias)? = (?!TypeVar)", ast.unparse(node))
+            yield from [alias[1]] if alias else []
+
+
+def test_no_type_name_is_used_twice_and_no_file_name_three_times():
     trees = (ast.parse(path.read_text("utf-8")) for path in SOURCES)
-    classes = Counter(
-        n.name for tree in trees for n in ast.walk(tree) if isinstance(n, ast.ClassDef)
-    )
+    classes = Counter(name for tree in trees for name in names_of_types(tree))
     files = Counter(path.stem for path in SOURCES if not path.stem.startswith("__"))
     assert [name for name, count in classes.items() if count > 1] == []
     assert [name for name, count in files.items() if count > 2] == []

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cutline.analysis.choose import choose
     from cutline.analysis.compare import compare
-    from cutline.analysis.estimate import Difference, Estimate
     from cutline.analysis.evaluate import evaluate
+    from cutline.analysis.measures.estimate import Difference, Estimate
     from cutline.analysis.results.comparison import Comparison
     from cutline.analysis.results.cut import Cut
     from cutline.analysis.results.labelling_plan import LabellingPlan

@@ -1,1 +1,1 @@
-"""evaluate, choose and compare, and their results."""
+"""evaluate, choose, compare and sample, and their results."""

@@ -7,27 +7,27 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from cutline.analysis.data import Data
 from cutline.analysis.deciding import for_all_labels
-from cutline.analysis.job import Job
-from cutline.analysis.options import Options
+from cutline.analysis.measures.goal import Goal
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.options import Options
 from cutline.analysis.results.choice import Shortfall
 from cutline.analysis.results.cut import Cut
 from cutline.analysis.results.report import Report
+from cutline.analysis.results.score_scale import ScoreScale
+from cutline.analysis.results.threshold_table import write_table
+from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.subjects import Subject, open_data
+from cutline.analysis.rows.subsets import with_top_answers
 from cutline.analysis.rules.abstention import Abstention
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.rules.threshold import Threshold
-from cutline.analysis.score_scale import ScoreScale
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.review import ReviewSection
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slices import SlicesSection
-from cutline.analysis.subjects import Subject, open_data
-from cutline.analysis.subsets import with_top_answers
-from cutline.analysis.threshold_table import write_table
 from cutline.analysis.tuning.best_rule import best_rule
 from cutline.analysis.tuning.found import Found, Unmet
-from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.tuning.goal_options import goal_of, with_groups
 from cutline.errors import InputError
 from cutline.sources.request import Request

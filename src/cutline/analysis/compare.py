@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from cutline.analysis.data import Data
 from cutline.analysis.deciding import GivenRule, decide, for_cuts, tuned_for_f1
-from cutline.analysis.job import Job
-from cutline.analysis.judge import Judge
+from cutline.analysis.judge import Judge, standings
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.options import Options, metric_names
 from cutline.analysis.mistakes.picking import changes_of, check_wanted
-from cutline.analysis.options import Options, metric_names
 from cutline.analysis.results.comparison import Comparison
 from cutline.analysis.results.cut import Cut
+from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.subjects import open_data
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.standings import standings
-from cutline.analysis.subjects import open_data
 from cutline.errors import InputError
 from cutline.formulas.names import lookup
 from cutline.sources.predictions import Predictions

@@ -5,14 +5,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from cutline.analysis.data import Data
+from cutline.analysis.measures.goal import Goal
 from cutline.analysis.results.cut import Cut
+from cutline.analysis.rows.data import Data
 from cutline.analysis.rules.label_thresholds import LabelThresholds
 from cutline.analysis.rules.own_answer import OwnAnswer
 from cutline.analysis.rules.rule import Decision, SavedRule
 from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.tuning.found import Found
-from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.tuning.tuner import Tuner
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from cutline.analysis.deciding import GivenRule, decide, for_cuts
-from cutline.analysis.job import Job
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.options import Options, metric_names
+from cutline.analysis.measures.requirements import parse_requirements
 from cutline.analysis.mistakes.picking import check_wanted, mistakes_of
-from cutline.analysis.options import Options, metric_names
-from cutline.analysis.requirements import parse_requirements
 from cutline.analysis.results.cut import Cut
 from cutline.analysis.results.report import Report
+from cutline.analysis.results.threshold_table import write_table
+from cutline.analysis.rows.subjects import Subject, open_data
 from cutline.analysis.sections.mistaken_rows import MistakesSection
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slices import SlicesSection
 from cutline.analysis.sections.weak_spots import WeakSpotsSection
-from cutline.analysis.subjects import Subject, open_data
-from cutline.analysis.threshold_table import write_table
 from cutline.errors import InputError
 from cutline.formulas.names import lookup
 from cutline.sources.request import Request

@@ -1,26 +1,35 @@
-"""Each candidate against the baseline, with the risk spread over all that is looked at."""
+"""Each model against the baseline and the best, with the risk spread over all the looks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cutline.analysis.data import Answers
-from cutline.analysis.gaps import Gaps, by_best_case
-from cutline.analysis.job import Job
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
 from cutline.analysis.results import contrast
-from cutline.analysis.results.contrast import Candidate, Cause, Contrasts, Gate, Objection
+from cutline.analysis.results.contrast import (
+    Candidate,
+    Cause,
+    Contrasts,
+    Curves,
+    Gate,
+    Objection,
+    Standing,
+)
 from cutline.analysis.results.report import Report
+from cutline.analysis.rows.data import Answers
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.sweep import CurveSection
 from cutline.analysis.sections.weak_spots import WeakSpotsSection
-from cutline.analysis.slice_views import SliceView
-from cutline.analysis.standings import curve_relation
+from cutline.analysis.slices.gaps import Gaps, by_best_case
+from cutline.analysis.slices.slice_views import SliceView
 from cutline.errors import InputError
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Bools, Floats
+from cutline.uncertainty.bands import GRID
 from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.paired import Paired
 
@@ -63,7 +72,7 @@ class Judge:
                 view = SliceView(card, by, sizes[:2], changes, gaps, order, statuses)
                 columns[by] = view, contrasts[by]
         old, new = (each.findings.get(CurveSection) for each in (self.baseline_report, report))
-        curves = partial(curve_relation, old, new) if old and new else None
+        curves = partial(_curve_relation, old, new) if old and new else None
         scan = WeakSpotsSection.of(job, report.card, self._baseline)
         return Candidate(report, contrasts[None].at(0), columns, curves, gate, scan)
 
@@ -139,3 +148,38 @@ def _changes(part: Answers) -> Array:
     was, now, positive = part.right(0), part.right(1), np.atleast_2d(part.truth)[0] == 1
     kinds = np.array([np.ones_like(was), positive, now & ~was, was & ~now])
     return part.rows.total(part.rows.rows * kinds)
+
+
+def standings(jobs: Sequence[Job], cards: Sequence[Scorecard]) -> tuple[Standing, ...]:
+    """Best first. A model is tied unless the leader surely beats it, allowing for all its rivals.
+
+    Any rival could have led by luck. So the truly best model is marked at the level of confidence.
+    """
+    metric, risk = cards[0].main_metric, jobs[0].options.risk
+    assert risk is not None
+    found = [card.metrics[metric.name] for card in cards]
+    values = np.array([each.value for each in found])
+    order = np.argsort(-values if metric.higher_is_better else values, kind="stable").tolist()
+
+    def is_tied(model: int) -> bool:
+        if np.isnan(values[model]) or model == order[0]:
+            return not np.isnan(values[model])
+        earlier, later = sorted([model, order[0]])
+        paired = jobs[later].against(jobs[earlier], None, metric.family)[metric.name]
+        return not np.abs(paired.value) > paired.reach(risk / (len(jobs) - 1))
+
+    return tuple(Standing(cards[model].name, found[model], is_tied(model)) for model in order)
+
+
+def _curve_relation(baseline: CurveSection, candidate: CurveSection) -> Curves:
+    """By the best precision at each thousandth of recall, where the two bands do not overlap."""
+    old, new = baseline.best_precision, candidate.best_precision
+    side = (new[0] > old[2]) * 1 - (old[0] > new[2])
+    if not len(sure := np.flatnonzero(side)):
+        return Curves(None, ())
+    crossings = []
+    for turn in np.flatnonzero(np.diff(side[sure])):
+        between = slice(sure[turn], sure[turn + 1])
+        still_ahead = (new[1] - old[1])[between] * side[sure[turn]] > 0
+        crossings.append(float(GRID[between][still_ahead][-1]))
+    return Curves("candidate" if side[sure[0]] > 0 else "baseline", tuple(crossings))

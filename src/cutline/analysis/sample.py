@@ -10,7 +10,7 @@ from cutline.analysis.design.drawing import Drawn, Urns
 from cutline.analysis.design.forecast import FEWEST_LABELS, MOST_LABELS, forecast_widths, size_for
 from cutline.analysis.design.pilot import AREA_AIMS, Aim, Pilot
 from cutline.analysis.design.stratification import Stratification
-from cutline.analysis.options import Options, metric_names
+from cutline.analysis.measures.options import Options, metric_names
 from cutline.analysis.results.cut import Cut
 from cutline.analysis.results.labelling_plan import LabellingPlan
 from cutline.errors import InputError, option

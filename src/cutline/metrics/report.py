@@ -16,7 +16,7 @@ from cutline.types import Array, ArrayLike, Label, Values
 
 _COLUMNS = ("precision", "recall", "f1-score", "support")
 
-Line = tuple[Any, ...]
+ReportLine = tuple[Any, ...]
 """A name, then one value for each column."""
 
 
@@ -85,7 +85,7 @@ def _as_written(
     return np.array(found, true_type)
 
 
-def _as_dict(lines: list[Line], averages: list[Line]) -> dict[Any, Any]:
+def _as_dict(lines: list[ReportLine], averages: list[ReportLine]) -> dict[Any, Any]:
     report: dict[Any, Any] = {
         name: dict(zip(_COLUMNS, map(float, values), strict=True))
         for name, *values in lines + averages
@@ -95,13 +95,13 @@ def _as_dict(lines: list[Line], averages: list[Line]) -> dict[Any, Any]:
     return report
 
 
-def _as_text(lines: list[Line], averages: list[Line], digits: int) -> str:
+def _as_text(lines: list[ReportLine], averages: list[ReportLine], digits: int) -> str:
     width = max(digits, *(len(line[0]) for line in lines + averages))
 
     def laid_out(name: str, cells: Sequence[str]) -> str:
         return f"{name:>{width}} " + "".join([f" {cell:>9}" for cell in cells]) + "\n"
 
-    def shown(line: Line, blanks: int = 0) -> str:
+    def shown(line: ReportLine, blanks: int = 0) -> str:
         scores = [f"{score:.{digits}f}" for score in line[1 + blanks : -1]]
         return laid_out(line[0], [""] * blanks + scores + [str(line[-1])])
 

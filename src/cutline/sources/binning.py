@@ -19,10 +19,10 @@ from cutline.sources.census import Census
 from cutline.sources.slicings import (
     PERIODS,
     Bins,
+    EachValue,
     Periods,
     Scale,
     Slicing,
-    Values,
     combined,
     hours_of,
     period_starts,
@@ -97,7 +97,7 @@ class Binning:
             self.skipped[field.name] = _LIKE_IDS
             return
         check_slice_count(len(names), spec.title)
-        self._scales[field] = scale = Values.of(self._column(field), names)
+        self._scales[field] = scale = EachValue.of(self._column(field), names)
         if field.role == "by":
             self.notes += notes_on_lookalikes(scale.names, f"{scale.column} slices", str.casefold)
 

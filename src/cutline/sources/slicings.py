@@ -33,7 +33,7 @@ Span: TypeAlias = dict[str, float | str | None]
 
 
 @dataclass(frozen=True)
-class Values:
+class EachValue:
     """A slice for each value."""
 
     column: str
@@ -155,7 +155,7 @@ class Periods:
         return places.astype(code_type(len(self.starts))).take(codes)
 
 
-Scale: TypeAlias = Values | Bins | Periods
+Scale: TypeAlias = EachValue | Bins | Periods
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +168,7 @@ class Slicing:
 
     @property
     def is_plain(self) -> bool:
-        return self.crossings is None and isinstance(self.scales[0], Values)
+        return self.crossings is None and isinstance(self.scales[0], EachValue)
 
     @property
     def is_ordered(self) -> bool:

@@ -15,7 +15,7 @@ from cutline.uncertainty.sampling import Sampling
 
 AREAS = ("average_precision", "roc_auc")
 
-Sides: TypeAlias = list[tuple[Floats, Floats]]
+ScoreInfluence: TypeAlias = list[tuple[Floats, Floats]]
 """For each metric: how a positive, and a negative, of unit weight at each score moves it."""
 
 
@@ -52,7 +52,7 @@ class Areas(NamedTuple):
         sampled = np.fmin(*rows) * np.fmin(ratio(*ratio(squares, totals)), 1)
         return cls(np.clip(values, 0, 1), rows, sizes, biases, sampled, totals), below[::-1]
 
-    def influence(self, piece: Piece, below: Floats) -> Sides:
+    def influence(self, piece: Piece, below: Floats) -> ScoreInfluence:
         steps = _float_steps(piece)
         precision = formulas.step_precision(steps)
         lift, drag = (
@@ -85,7 +85,9 @@ class Areas(NamedTuple):
         return dict(zip(AREAS, found, strict=True))
 
 
-def variances_of(ranking: Ranking, influence: Callable[..., Sides], *each: Sequence[Any]) -> Floats:
+def variances_of(
+    ranking: Ranking, influence: Callable[..., ScoreInfluence], *each: Sequence[Any]
+) -> Floats:
     """For independent rows. That of ROC AUC is DeLong's."""
 
     def within(piece: Piece, *own: Any) -> GroupSums:

@@ -20,7 +20,7 @@ from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.summaries.ranking import Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Floats
-from cutline.uncertainty.areas import Sides
+from cutline.uncertainty.areas import ScoreInfluence
 from cutline.uncertainty.influence import UnitSums
 from cutline.uncertainty.row_areas import CurvePlan, RankedRows, one_score_each
 
@@ -61,7 +61,7 @@ class PlacedRows(RankedRows):
         self.ranking = Ranking.of(self._tally(stops), plan.curves)
 
     def scattered(
-        self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
+        self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any], apart: bool = False
     ) -> Parts[UnitSums]:
         table, rows = self._by_slot(of_scores, *each), self._rows
         if apart and self.plan.classes > 1:
@@ -101,7 +101,7 @@ class PlacedRows(RankedRows):
             np.add.at(sums, slots.ravel(), each)
         return sums[:-1]
 
-    def _by_slot(self, of_scores: Callable[..., Sides], *each: Sequence[Any]) -> Floats:
+    def _by_slot(self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]) -> Floats:
         """Shape (slots, quantities), so that one look-up fetches all of a score's."""
         table: Floats = np.empty(0)
         start = 0

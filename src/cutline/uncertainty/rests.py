@@ -13,7 +13,7 @@ from cutline.kernels.ordering import block_starts
 from cutline.summaries.parts import Columns, Parts
 from cutline.summaries.ranking import Piece
 from cutline.types import Array, Floats
-from cutline.uncertainty.areas import Sides
+from cutline.uncertainty.areas import ScoreInfluence
 from cutline.uncertainty.influence import finite_or_zero
 from cutline.uncertainty.row_areas import RankedRows
 
@@ -61,7 +61,7 @@ def average_precision_of_rests(rows: Parts[Columns], slices: int) -> Floats:
     return np.asarray(np.minimum(areas.average_precision(sums, others(above[-1][1])), 1))
 
 
-def _misordered(piece: Piece) -> Sides:
+def _misordered(piece: Piece) -> ScoreInfluence:
     steps = piece.steps()
     return [(areas.negatives_above(steps), piece.totals[0] - areas.positives_above(steps))]
 

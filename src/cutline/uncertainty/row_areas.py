@@ -14,7 +14,7 @@ from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.summaries.ranking import Place, Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Floats
-from cutline.uncertainty.areas import Areas, Sides
+from cutline.uncertainty.areas import Areas, ScoreInfluence
 from cutline.uncertainty.influence import Influence, UnitSums
 from cutline.uncertainty.sampling import Sampling
 
@@ -75,12 +75,12 @@ class RankedRows(ABC):
 
     @abstractmethod
     def scattered(
-        self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
+        self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any], apart: bool = False
     ) -> Parts[UnitSums]:
         """Each row's sums, from each score's. Its classes are summed, unless kept `apart`."""
 
     def influence(
-        self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
+        self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any], apart: bool = False
     ) -> Influence:
         """The same, gathered by unit."""
         parts, sampling = self.scattered(of_scores, *each, apart=apart), self.plan.sampling
@@ -100,7 +100,7 @@ class SortedRows(RankedRows):
         self.ranking = Ranking(self._ordered.map(lambda both: both[1]), plan.curves)
 
     def scattered(
-        self, of_scores: Callable[..., Sides], *each: Sequence[Any], apart: bool = False
+        self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any], apart: bool = False
     ) -> Parts[UnitSums]:
         scattered = partial(_scattered, self.plan, self.ranking.totals, of_scores, apart)
         return self._ordered.map(scattered, self.ranking.places, *each)
@@ -128,7 +128,7 @@ def one_score_each(rows: Columns) -> Columns:
 def _scattered(
     plan: CurvePlan,
     totals: Floats,
-    of_scores: Callable[..., Sides],
+    of_scores: Callable[..., ScoreInfluence],
     apart: bool,
     both: tuple[Columns, Tally],
     place: Place,

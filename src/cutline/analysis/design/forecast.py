@@ -7,11 +7,11 @@ from itertools import product
 
 import numpy as np
 
-from cutline.analysis.data import Data
 from cutline.analysis.design.pilot import Aim, Pilot
 from cutline.analysis.design.stratification import Stratification
-from cutline.analysis.job import Job
-from cutline.analysis.options import Options
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.options import Options
+from cutline.analysis.rows.data import Data
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.rules.threshold import Threshold
 from cutline.errors import InputError, option

@@ -6,9 +6,9 @@ from typing import Self, cast
 
 import numpy as np
 
-from cutline.analysis.data import Data
 from cutline.analysis.families.binary_counts import BinaryCounts
 from cutline.analysis.families.family import Family
+from cutline.analysis.rows.data import Data
 from cutline.analysis.rules.rule import Decision, DecisionRule
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts, ratio

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from cutline.analysis.data import Answers
 from cutline.analysis.families.family import Family
+from cutline.analysis.rows.data import Answers
 from cutline.formulas.counts import Counts, Share, ratio
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Parts

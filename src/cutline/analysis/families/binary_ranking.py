@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from cutline.analysis.families.family import Family
-from cutline.analysis.weighing import weighted
+from cutline.analysis.rows.weighing import weighted
 from cutline.kernels.coding import code_type
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Columns

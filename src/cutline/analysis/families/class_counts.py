@@ -6,8 +6,8 @@ from typing import Self, cast
 
 import numpy as np
 
-from cutline.analysis.data import Answers
 from cutline.analysis.families.family import Family
+from cutline.analysis.rows.data import Answers
 from cutline.formulas.classes import Average, Micro, Pooled
 from cutline.formulas.counts import Counts, ratio
 from cutline.formulas.names import base_name, lookup

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cutline.analysis.families.family import Family
-from cutline.analysis.weighing import weighted
+from cutline.analysis.rows.weighing import weighted
 from cutline.formulas.classes import mean_terms
 from cutline.formulas.counts import ratio
 from cutline.kernels.blocks import blocks
@@ -15,7 +15,7 @@ from cutline.sources.rows import Rows
 from cutline.summaries.outline import Outline
 from cutline.summaries.ranking import Piece
 from cutline.types import Floats, Ints
-from cutline.uncertainty.areas import AREAS, Areas, Sides, variances_of
+from cutline.uncertainty.areas import AREAS, Areas, ScoreInfluence, variances_of
 from cutline.uncertainty.estimates import (
     Estimates,
     score_interval,
@@ -147,7 +147,7 @@ class ClassRanking(Family):
         return _Block(classes, rows, areas, below, variances)
 
 
-def _on_means(areas: Areas, slopes: Floats, piece: Piece, below: Floats) -> Sides:
+def _on_means(areas: Areas, slopes: Floats, piece: Piece, below: Floats) -> ScoreInfluence:
     """A row moves the means through its class's areas, and a positive through its support too."""
     sides, slope = areas.influence(piece, below), [*map(piece.spread, slopes)]
     columns = zip(sides * 2, slope[:4], [0.0, 0.0, *slope[4:]], strict=True)

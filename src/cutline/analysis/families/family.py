@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from cutline.analysis.data import Data
+from cutline.analysis.rows.data import Data
 from cutline.analysis.rules.rule import Decision
 from cutline.formulas.counts import Counts, ratio
 from cutline.formulas.registry import Metric

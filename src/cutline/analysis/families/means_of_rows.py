@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from cutline.analysis.chances import as_chance, rounding
 from cutline.analysis.families.family import Family
+from cutline.analysis.rows.chances import as_chance, rounding
+from cutline.analysis.rows.weighing import weighted
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.weighing import weighted
 from cutline.errors import InputError
 from cutline.formulas.counts import ratio
 from cutline.formulas.registry import Metric

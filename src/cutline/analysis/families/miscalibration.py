@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from cutline.analysis.chances import as_chance
 from cutline.analysis.families.means_of_rows import MeansOfRows
-from cutline.analysis.weighing import weighted
+from cutline.analysis.rows.chances import as_chance
+from cutline.analysis.rows.weighing import weighted
 from cutline.formulas.counts import ratio
 from cutline.formulas.means import miscalibration
 from cutline.kernels.counting import sum_into

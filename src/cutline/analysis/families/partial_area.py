@@ -10,7 +10,7 @@ from cutline.formulas.counts import ratio
 from cutline.formulas.operating_points import PartialArea
 from cutline.summaries.ranking import GroupSums, Piece, accumulate, sum_by_group
 from cutline.types import Floats
-from cutline.uncertainty.areas import Sides, variances_of
+from cutline.uncertainty.areas import ScoreInfluence, variances_of
 from cutline.uncertainty.estimates import Estimates, score_interval, small_sample_factor
 from cutline.uncertainty.influence import Influence, finite_or_zero
 
@@ -61,7 +61,7 @@ class PartialAreas(Family):
         return variances_of(self._ranking, self._sides)
 
     @property
-    def _sides(self) -> "partial[Sides]":
+    def _sides(self) -> "partial[ScoreInfluence]":
         per_row = finite_or_zero(ratio(small_sample_factor(self._rows), self._ranking.totals))
         return partial(_influence, self._limits, self._area, self._recall, per_row)
 
@@ -85,7 +85,7 @@ def _sums(limits: Floats, piece: Piece) -> GroupSums:
 
 def _influence(
     limits: Floats, area: Floats, recall: Floats, per_row: Floats, piece: Piece
-) -> Sides:
+) -> ScoreInfluence:
     above, gained, within, own = _terms(limits, piece)
     area, recall, (positive, negative) = (
         np.array([*map(piece.spread, each)]).reshape(len(each), -1)

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from cutline.analysis.data import Answers
 from cutline.analysis.families.binary_counts import BinaryCounts
+from cutline.analysis.rows.data import Answers
 from cutline.analysis.rules.rule import Decision, DecisionRule
 from cutline.sources.rows import Rows
 from cutline.summaries.parts import Parts

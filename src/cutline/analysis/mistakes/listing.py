@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from cutline.analysis import wording
+from cutline.analysis.measures import wording
+from cutline.analysis.measures.tidy import of_one_type
 from cutline.analysis.mistakes.severity import BASELINE, Severity
-from cutline.analysis.results.tidy import of_one_type
 from cutline.analysis.rules.rule import ThresholdValue
 from cutline.render.document import Block, Document, Table
 from cutline.render.output import check_output

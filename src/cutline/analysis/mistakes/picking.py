@@ -6,13 +6,13 @@ from numbers import Integral
 
 import numpy as np
 
-from cutline.analysis.data import Data
+from cutline.analysis.measures.goal import PER_ROW, Goal
 from cutline.analysis.mistakes.listing import KEYS, ListedKind, Mistake, Mistakes, Substitution
 from cutline.analysis.mistakes.severity import BASELINE, Severity
 from cutline.analysis.mistakes.shortlist import Shortlist
+from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.weighing import weighted
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.tuning.goal import PER_ROW, Goal
-from cutline.analysis.weighing import weighted
 from cutline.errors import InputError, option
 from cutline.sources.excerpts import plain_cell
 from cutline.sources.rows import Cell, Excerpt, Layout, Rows

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.analysis.chances import in_range
+from cutline.analysis.measures.goal import Goal
 from cutline.analysis.mistakes.shortlist import Shortlist
+from cutline.analysis.rows.chances import in_range
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.tuning.goal import Goal
 from cutline.inputs.logits import chance_from
 from cutline.sources.rows import Layout, Rows
 from cutline.summaries.parts import Columns

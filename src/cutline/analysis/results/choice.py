@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from cutline.analysis.estimate import Estimate, defined, to_dicts
+from cutline.analysis.measures.estimate import Estimate, defined, to_dicts
+from cutline.analysis.measures.goal import Goal
 from cutline.analysis.results.report import Report
+from cutline.analysis.results.score_scale import ScoreScale
 from cutline.analysis.rules.rule import SavedRule, ThresholdValue, as_stored
-from cutline.analysis.score_scale import ScoreScale
 from cutline.analysis.tuning.found import Single
-from cutline.analysis.tuning.goal import Goal
 from cutline.formulas.counts import Counts
 from cutline.summaries.outline import Outline
 from cutline.types import Label

@@ -4,17 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from cutline.analysis.estimate import Difference
+from cutline.analysis.measures.estimate import Difference
+from cutline.analysis.measures.tidy import Measured, within
+from cutline.analysis.measures.wording import dots
 from cutline.analysis.mistakes.listing import Mistakes
 from cutline.analysis.results.comparison_text import comparison_document, verdict_on
 from cutline.analysis.results.contrast import Candidate, Contrast, Curves, Gate, Standing
 from cutline.analysis.results.report import Report, measured_in
 from cutline.analysis.results.result import Result
-from cutline.analysis.results.tidy import Measured, Slicings, within
 from cutline.analysis.scanning.weak_spot import WeakSpot
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.sweep import CurveSection, overlaid
-from cutline.analysis.wording import dots
+from cutline.analysis.slices.slice_map import Slicings
 from cutline.inputs.classes import listed
 from cutline.render.charts import Chart, DotChart, Guide
 from cutline.render.document import Document

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from cutline.analysis import wording
-from cutline.analysis.estimate import Difference
+from cutline.analysis.measures import wording
+from cutline.analysis.measures.estimate import Difference
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.measures.wording import interval, interval_heading, joined, table
 from cutline.analysis.results.contrast import Candidate, Cause, Gate, Standing
 from cutline.analysis.results.report import Report
-from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.sweep import CurveSection
-from cutline.analysis.slice_views import GATE_TONES
-from cutline.analysis.wording import interval, interval_heading, joined, table
+from cutline.analysis.slices.slice_views import GATE_TONES
 from cutline.formulas.names import in_a_sentence
 from cutline.render.document import Block, Document, Table
 from cutline.render.text import number

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from cutline.analysis.estimate import Difference, Estimate, named_in, to_dicts
-from cutline.analysis.gaps import Gap, Gaps
+from cutline.analysis.measures.estimate import Difference, Estimate, named_in, to_dicts
+from cutline.analysis.measures.tidy import Measured
 from cutline.analysis.results.report import Report
-from cutline.analysis.results.tidy import Measured, Slices, Slicings
 from cutline.analysis.scanning.weak_spot import WeakSpot
 from cutline.analysis.sections.weak_spots import WeakSpotsSection
-from cutline.analysis.slice_map import SliceMap
-from cutline.analysis.slice_views import SliceView
+from cutline.analysis.slices.gaps import Gap, Gaps
+from cutline.analysis.slices.slice_map import SliceMap, Slices, Slicings
+from cutline.analysis.slices.slice_views import SliceView
 from cutline.types import Array, Floats, Status
 
-Place: TypeAlias = tuple[str | None, str | None]
+SlicePlace: TypeAlias = tuple[str | None, str | None]
 """A column and one of its slices, or (None, None) for all the rows."""
 
 
@@ -113,7 +113,7 @@ class Objection(NamedTuple):
 
     candidate: str
     metric: str
-    place: Place
+    place: SlicePlace
     cause: Cause
 
     @property
@@ -138,11 +138,11 @@ class Gate(NamedTuple):
         return self.metrics[0]
 
     @property
-    def failed(self) -> tuple[Place, ...]:
+    def failed(self) -> tuple[SlicePlace, ...]:
         return self._places(failing=True)
 
     @property
-    def undecided(self) -> tuple[Place, ...]:
+    def undecided(self) -> tuple[SlicePlace, ...]:
         """Where the rows are too few to tell."""
         return self._places(failing=False)
 
@@ -158,7 +158,7 @@ class Gate(NamedTuple):
         }
         return {**found, "max_drop": self.max_drop, **places}
 
-    def _places(self, *, failing: bool) -> tuple[Place, ...]:
+    def _places(self, *, failing: bool) -> tuple[SlicePlace, ...]:
         return tuple(dict.fromkeys(each.place for each in self.objections if each.fails == failing))
 
 

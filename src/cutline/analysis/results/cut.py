@@ -4,27 +4,27 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self, cast
 
-from cutline.analysis.estimate import Estimate, named_in
-from cutline.analysis.job import Promise
-from cutline.analysis.new_scores import (
+from cutline.analysis.measures.estimate import Estimate, named_in
+from cutline.analysis.measures.job import Promise
+from cutline.analysis.measures.tidy import Measured
+from cutline.analysis.measures.wording import amount
+from cutline.analysis.results.choice import Choice
+from cutline.analysis.results.cut_file import read_cut, write_cut
+from cutline.analysis.results.cut_groups import group_charts
+from cutline.analysis.results.cut_text import cut_document
+from cutline.analysis.results.new_scores import (
     from_top_scores,
     is_one_row,
     of_class,
     score_columns,
     through_softmax,
 )
-from cutline.analysis.results.choice import Choice
-from cutline.analysis.results.cut_file import read_cut, write_cut
-from cutline.analysis.results.cut_groups import group_charts
-from cutline.analysis.results.cut_text import cut_document
 from cutline.analysis.results.result import Result
-from cutline.analysis.results.tidy import Measured
 from cutline.analysis.rules.rule import SavedRule
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slices import SlicesSection
 from cutline.analysis.sections.slider import with_cost
 from cutline.analysis.sections.sweep import CurveSection, overlaid, sweep_of
-from cutline.analysis.wording import amount
 from cutline.errors import InputError
 from cutline.inputs.lists import is_top_answer, labels_and_top_scores
 from cutline.render.charts import Chart, CostChart, LineChart, Point

@@ -5,14 +5,14 @@ import json
 import math
 from typing import Any, TypeVar, get_args
 
-from cutline.analysis.estimate import Estimate
-from cutline.analysis.options import Options
+from cutline.analysis.measures.estimate import Estimate
+from cutline.analysis.measures.goal import IMPLIED, Goal
+from cutline.analysis.measures.options import Options
 from cutline.analysis.results.choice import Choice
+from cutline.analysis.results.score_scale import ScaleName, ScoreScale
 from cutline.analysis.rules import saved_rule
 from cutline.analysis.rules.rule import SavedRule, from_stored
-from cutline.analysis.score_scale import ScaleName, ScoreScale
 from cutline.analysis.tuning.found import Single
-from cutline.analysis.tuning.goal import IMPLIED, Goal
 from cutline.analysis.tuning.goal_options import goal_of, with_groups
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts

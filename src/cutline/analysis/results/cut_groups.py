@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from cutline.analysis import wording
+from cutline.analysis.measures import wording
+from cutline.analysis.measures.wording import amount, counted, joined, quoted, table
 from cutline.analysis.results.choice import Choice
 from cutline.analysis.results.report import Report
 from cutline.analysis.rules.group_thresholds import GroupThresholds
-from cutline.analysis.wording import amount, counted, joined, quoted, table
 from cutline.formulas.names import in_a_sentence, lookup
 from cutline.render.charts import Chart, Dot, DotChart, Guide
 from cutline.render.document import Block, Table

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cutline.analysis import wording
+from cutline.analysis.measures import wording
+from cutline.analysis.measures.goal import PER_ROW
+from cutline.analysis.measures.wording import SHOWN, amount, counted, joined, level, percent, table
 from cutline.analysis.results.choice import Choice
 from cutline.analysis.results.cut_groups import group_blocks, group_notes, whose_promise
 from cutline.analysis.results.goal_text import aim, outcome, weight_text
@@ -12,8 +14,6 @@ from cutline.analysis.results.report import Report
 from cutline.analysis.results.shortfall_text import advice, refusal
 from cutline.analysis.sections.review import ReviewSection, review_note
 from cutline.analysis.sections.two_classes import MatrixSection
-from cutline.analysis.tuning.goal import PER_ROW
-from cutline.analysis.wording import SHOWN, amount, counted, joined, level, percent, table
 from cutline.formulas.counts import Counts, flagged
 from cutline.formulas.names import in_a_sentence, lookup
 from cutline.render.document import Block, Document, Tone

@@ -1,9 +1,9 @@
 """A cut's goal in words, and what its rule does."""
 
-from cutline.analysis import wording
+from cutline.analysis.measures import wording
+from cutline.analysis.measures.wording import counted, finding, joined, level, percent
 from cutline.analysis.results.choice import Choice
 from cutline.analysis.results.report import Report
-from cutline.analysis.wording import counted, finding, joined, level, percent
 from cutline.formulas.names import in_a_sentence
 
 _AIMS = {

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from cutline.analysis.design.drawing import Drawn
 from cutline.analysis.design.pilot import Aim
-from cutline.analysis.estimate import defined
+from cutline.analysis.measures.estimate import defined
+from cutline.analysis.measures.tidy import Tidy
+from cutline.analysis.measures.wording import amount, counted, level, percent, table
 from cutline.analysis.results.labelling_file import check_labelling_file, design_columns
 from cutline.analysis.results.result import Printable
-from cutline.analysis.results.tidy import Tidy
-from cutline.analysis.wording import amount, counted, level, percent, table
 from cutline.errors import option
 from cutline.formulas.names import lookup
 from cutline.render.document import Document, Table

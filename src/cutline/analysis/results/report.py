@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from cutline.analysis.estimate import Estimate, defined, named_in
-from cutline.analysis.gaps import Gap
+from cutline.analysis.checks.verdicts import Check
+from cutline.analysis.measures.estimate import Estimate, defined, named_in
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.measures.tidy import Measured
+from cutline.analysis.measures.wording import describe_rows, input_notes
 from cutline.analysis.mistakes.listing import Mistakes
 from cutline.analysis.results.result import Result
-from cutline.analysis.results.tidy import Measured, Slices, Slicings
 from cutline.analysis.rules.rule import Origin, ThresholdValue
 from cutline.analysis.scanning.weak_spot import WeakSpot
-from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.by_class import ClassesSection
 from cutline.analysis.sections.mistaken_rows import MistakesSection
 from cutline.analysis.sections.section import Findings
@@ -20,8 +21,8 @@ from cutline.analysis.sections.slices import GapSection, SlicesSection
 from cutline.analysis.sections.two_classes import MatrixSection
 from cutline.analysis.sections.verdict import VerdictSection
 from cutline.analysis.sections.weak_spots import WeakSpotsSection
-from cutline.analysis.verdicts import Check
-from cutline.analysis.wording import describe_rows, input_notes
+from cutline.analysis.slices.gaps import Gap
+from cutline.analysis.slices.slice_map import Slices, Slicings
 from cutline.formulas.counts import Counts
 from cutline.render.charts import Chart
 from cutline.render.document import Document, Tone

@@ -7,12 +7,12 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cutline.analysis.results.tidy import Measured, Tidy, tidy
+from cutline.analysis.measures.tidy import Measured, Tidy, tidy
 from cutline.analysis.sections.line_charts import line_charts, why_not
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.slider import slider_of
 from cutline.analysis.sections.sweep import CurveSection
-from cutline.analysis.slice_map import SliceMap
+from cutline.analysis.slices.slice_map import SliceMap
 from cutline.errors import InputError
 from cutline.render.charts import Chart, PrecisionRecallChart, RocChart
 from cutline.render.document import Document

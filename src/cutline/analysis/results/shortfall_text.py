@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from cutline.analysis import wording
+from cutline.analysis.measures import wording
+from cutline.analysis.measures.wording import counted, joined, level
 from cutline.analysis.results.choice import Choice, Shortfall
 from cutline.analysis.results.goal_text import aim, limits_text, outcome
-from cutline.analysis.wording import counted, joined, level
 
 
 def refusal(cut: Choice, whose: str = "") -> str:

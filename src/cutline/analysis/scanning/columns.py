@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from cutline.analysis.data import Data
+from cutline.analysis.measures.wording import joined
+from cutline.analysis.rows.data import Data
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.scanning.conditions import Conditions
 from cutline.analysis.scanning.leaks import leaks_among
-from cutline.analysis.wording import joined
 from cutline.errors import InputError, option
 from cutline.sources.slicings import Scale
 

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cutline.analysis.wording import quoted
+from cutline.analysis.measures.wording import quoted
 from cutline.sources.slicings import Scale, Span, number_text
 from cutline.types import Bools
 

@@ -10,10 +10,10 @@ from functools import partial
 
 import numpy as np
 
-from cutline.analysis.data import Data
+from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.weighing import weighted
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.scanning.outcomes import outcome_of
-from cutline.analysis.weighing import weighted
 from cutline.sources.rows import Rows
 from cutline.sources.slicings import Bins, Scale
 from cutline.summaries.parts import Columns, concatenated

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from cutline.analysis.rows.weighing import weighted
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.weighing import weighted
 from cutline.formulas.counts import ratio
 from cutline.kernels.counting import count_table, sum_into
 from cutline.sources.rows import Rows

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from cutline.analysis.data import Answers
-from cutline.analysis.estimate import Difference, Estimate
-from cutline.analysis.job import Job
-from cutline.analysis.results.tidy import Measured
+from cutline.analysis.measures.estimate import Difference, Estimate
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.measures.tidy import Measured
+from cutline.analysis.measures.wording import percent
+from cutline.analysis.rows.data import Answers
+from cutline.analysis.rows.subsets import sliced
 from cutline.analysis.scanning.conditions import Conditions
 from cutline.analysis.scanning.search import Hit
-from cutline.analysis.scorecard import Scorecard
-from cutline.analysis.subsets import sliced
-from cutline.analysis.wording import percent
 from cutline.formulas.counts import ratio
 from cutline.kernels.counting import sum_into
 from cutline.sources.rows import Layout, Rows

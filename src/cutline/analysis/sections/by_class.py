@@ -8,16 +8,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis import wording
-from cutline.analysis.data import Answers
-from cutline.analysis.estimate import Estimate, to_dicts
 from cutline.analysis.families.class_counts import ClassCounts
 from cutline.analysis.families.class_ranking import ClassRanking
-from cutline.analysis.job import Job
-from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.measures import wording
+from cutline.analysis.measures.estimate import Estimate, to_dicts
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.measures.wording import SHOWN, joined, nouns_of, percent
+from cutline.analysis.rows.data import Answers
 from cutline.analysis.sections.section import Section
 from cutline.analysis.sections.sweep import overlaid, sweep_of
-from cutline.analysis.wording import SHOWN, joined, nouns_of, percent
 from cutline.errors import InputError
 from cutline.formulas.counts import ratio
 from cutline.formulas.names import lookup

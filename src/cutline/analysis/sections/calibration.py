@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis.chances import as_chance
-from cutline.analysis.job import Job
-from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.measures.wording import percent
+from cutline.analysis.rows.chances import as_chance
+from cutline.analysis.rows.weighing import weighted
 from cutline.analysis.sections.section import Section
 from cutline.analysis.sections.sweep import threshold_in
-from cutline.analysis.weighing import weighted
-from cutline.analysis.wording import percent
 from cutline.kernels.ordering import block_starts, top_class
 from cutline.render.document import Block
 from cutline.render.text import number

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from cutline.analysis.chances import as_chance, in_range
+from cutline.analysis.measures.wording import level
+from cutline.analysis.rows.chances import as_chance, in_range
 from cutline.analysis.sections.calibration import CalibrationSection
 from cutline.analysis.sections.section import Findings
 from cutline.analysis.sections.sweep import CurveSection, sweep_of
-from cutline.analysis.wording import level
 from cutline.formulas.counts import flagged, recall
 from cutline.render.charts import Band, Line, LineChart
 from cutline.summaries.isotonic import fitted_along, pool_violators

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from cutline.analysis.measures.wording import columns_used
 from cutline.analysis.sections.section import Section
-from cutline.analysis.wording import columns_used
 from cutline.render.document import Block
 
 _ORIGINS = {

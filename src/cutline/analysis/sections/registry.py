@@ -1,6 +1,6 @@
 """The sections of a report, in the order in which they are shown. Its slices come after them."""
 
-from cutline.analysis.job import Job
+from cutline.analysis.measures.job import Job
 from cutline.analysis.sections.by_class import ClassesSection
 from cutline.analysis.sections.calibration import CalibrationSection
 from cutline.analysis.sections.origin import OriginSection

@@ -6,15 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis.data import Answers
 from cutline.analysis.families.reviews import sent_to_review
-from cutline.analysis.job import Job
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.measures.wording import by_weight, percent, table
+from cutline.analysis.rows.data import Answers
+from cutline.analysis.rows.subsets import right_against_wrong
 from cutline.analysis.rules.abstention import top_answer
-from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.section import Section
 from cutline.analysis.sections.sweep import sweep_of
-from cutline.analysis.subsets import right_against_wrong
-from cutline.analysis.wording import by_weight, percent, table
 from cutline.formulas.counts import Counts, flagged, precision, recall
 from cutline.kernels.counting import sum_into
 from cutline.render.charts import Chart, Line, LineChart, Sweep

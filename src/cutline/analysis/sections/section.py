@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
-from cutline.analysis.job import Job
-from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
 from cutline.render.charts import Chart
 from cutline.render.document import Block
 

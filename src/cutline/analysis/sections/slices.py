@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from cutline.analysis import wording
-from cutline.analysis.gaps import Gap, Gaps
-from cutline.analysis.job import Job
-from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.measures import wording
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
 from cutline.analysis.sections.registry import findings_of
 from cutline.analysis.sections.section import Findings, Section
-from cutline.analysis.slice_map import SliceMap
-from cutline.analysis.slice_views import SliceView
+from cutline.analysis.slices.gaps import Gap, Gaps
+from cutline.analysis.slices.slice_map import SliceMap
+from cutline.analysis.slices.slice_views import SliceView
 from cutline.formulas.names import in_a_sentence
 from cutline.render.charts import Chart, Guide
 from cutline.render.document import Block, Table

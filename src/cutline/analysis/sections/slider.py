@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutline.analysis.estimate import Estimate
+from cutline.analysis.measures.estimate import Estimate
+from cutline.analysis.measures.wording import interval, interval_heading
 from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.sections.sweep import CurveSection
-from cutline.analysis.wording import interval, interval_heading
 from cutline.formulas.counts import Counts
 from cutline.render.page import Slider
 from cutline.render.text import number

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis.estimate import Estimate
-from cutline.analysis.job import Job
-from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.measures.estimate import Estimate
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.measures.wording import counted
 from cutline.analysis.sections.section import Section
-from cutline.analysis.wording import counted
 from cutline.formulas.counts import Counts, ratio
 from cutline.render.charts import (
     Band,

@@ -4,11 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis.estimate import defined
-from cutline.analysis.job import Job
-from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.measures.estimate import defined
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.measures.wording import finding, for_scale, matrix_block, metric_table
 from cutline.analysis.sections.section import Section
-from cutline.analysis.wording import finding, for_scale, matrix_block, metric_table
 from cutline.formulas.counts import Counts, ratio
 from cutline.render.charts import Chart, MatrixChart
 from cutline.render.document import Block

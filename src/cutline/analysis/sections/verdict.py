@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from cutline.analysis.job import Job
-from cutline.analysis.recheck import Recheck, recheck
-from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.checks.recheck import Recheck, recheck
+from cutline.analysis.checks.verdicts import Check, Checked, checked
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.measures.wording import SHOWN, joined, level, percent, place_text, table
 from cutline.analysis.sections.section import Section
-from cutline.analysis.verdicts import Check, Checked, checked
-from cutline.analysis.wording import SHOWN, joined, level, percent, place_text, table
 from cutline.render.document import Block, Table
 from cutline.render.text import number
 

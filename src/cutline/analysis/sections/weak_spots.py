@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from cutline.analysis import wording
-from cutline.analysis.estimate import defined
-from cutline.analysis.job import Job
+from cutline.analysis.measures import wording
+from cutline.analysis.measures.estimate import defined
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.scorecard import Scorecard
 from cutline.analysis.scanning.catalogue import MOST_SLICES_OF_A_PAIR, Catalogue
 from cutline.analysis.scanning.columns import columns_to_search, with_reasons
 from cutline.analysis.scanning.detection_limit import SLICE_SHARE, DetectionLimit, detection_limit
 from cutline.analysis.scanning.outcomes import ScannedRows
 from cutline.analysis.scanning.search import MOST_SPOTS, Search
 from cutline.analysis.scanning.weak_spot import WeakSpot, error_phrase, metric_of, weak_spot_of
-from cutline.analysis.scorecard import Scorecard
 from cutline.analysis.sections.section import Section
 from cutline.formulas.names import lookup
 from cutline.render.charts import Chart, DotChart, Guide

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cutline.analysis.data import Data
+from cutline.analysis.measures.goal import OF_FLAGS, OF_PASSES, Goal
+from cutline.analysis.rows.data import Data
 from cutline.analysis.rules.band import ReviewBand
 from cutline.analysis.tuning.candidates import Candidates, worth_trying
 from cutline.analysis.tuning.found import Found
-from cutline.analysis.tuning.goal import OF_FLAGS, OF_PASSES, Goal
 from cutline.analysis.tuning.regions import regions_for
 from cutline.analysis.tuning.tuner import Tuner
 from cutline.formulas.counts import Counts

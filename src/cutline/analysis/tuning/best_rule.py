@@ -2,16 +2,16 @@
 
 import math
 
-from cutline.analysis.data import Data
+from cutline.analysis.measures.goal import Goal
+from cutline.analysis.measures.wording import percent
+from cutline.analysis.rows.data import Data
 from cutline.analysis.tuning.bands import BandSearch
 from cutline.analysis.tuning.budget import value_under, within_budget
 from cutline.analysis.tuning.found import Found, Unmet
-from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.tuning.per_group import PerGroupSearch
 from cutline.analysis.tuning.regions import regions_for
 from cutline.analysis.tuning.surest_rows import SurestRows
 from cutline.analysis.tuning.tuner import Tuner
-from cutline.analysis.wording import percent
 
 
 def best_rule(data: Data, goal: Goal) -> Found:

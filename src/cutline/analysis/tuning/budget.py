@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from cutline.analysis.data import Data
-from cutline.analysis.job import Job
-from cutline.analysis.options import Options
+from cutline.analysis.measures.goal import Goal
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.options import Options
+from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.weighing import weighted
 from cutline.analysis.rules.rule import Decision, SavedRule
 from cutline.analysis.tuning.found import Found
-from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.weighing import weighted
 
 
 def within_budget(

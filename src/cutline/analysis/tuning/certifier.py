@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import cache
 
-from cutline.analysis.data import Data
-from cutline.analysis.requirements import Requirement
-from cutline.analysis.tuning.goal import Goal
+from cutline.analysis.measures.goal import Goal
+from cutline.analysis.measures.requirements import Requirement
+from cutline.analysis.rows.data import Data
 from cutline.formulas.counts import Share
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Rows

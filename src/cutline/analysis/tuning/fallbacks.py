@@ -4,7 +4,7 @@ import bisect
 import math
 from collections.abc import Callable, Sequence
 
-from cutline.analysis.requirements import Requirement
+from cutline.analysis.measures.requirements import Requirement
 from cutline.formulas.names import lookup
 
 Feasible = Callable[[Sequence[Requirement]], bool]

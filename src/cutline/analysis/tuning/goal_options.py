@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from cutline.analysis.requirements import Requirement, parse_requirements
-from cutline.analysis.tuning.goal import LANDMARKS, OF_FLAGS, OF_PASSES, PER_ROW, Goal
+from cutline.analysis.measures.goal import LANDMARKS, OF_FLAGS, OF_PASSES, PER_ROW, Goal
+from cutline.analysis.measures.requirements import Requirement, parse_requirements
 from cutline.errors import InputError
 from cutline.formulas.counts import Share
 from cutline.formulas.names import find, lookup, names, plain_name

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.analysis.data import Data
+from cutline.analysis.measures.goal import Goal
+from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.subsets import each_group, in_groups
 from cutline.analysis.rules.group_thresholds import GroupThresholds
 from cutline.analysis.rules.threshold import Threshold
-from cutline.analysis.subsets import each_group, in_groups
 from cutline.analysis.tuning.allocation import Menu
 from cutline.analysis.tuning.budget import value_under, within_budget
 from cutline.analysis.tuning.candidates import Candidates, worth_trying
 from cutline.analysis.tuning.found import Found, Single, Unmet
-from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.tuning.pooling import Pooling
 from cutline.analysis.tuning.tuner import Tuner
 from cutline.formulas.counts import Counts

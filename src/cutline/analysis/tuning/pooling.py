@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cutline.analysis.data import Data
-from cutline.analysis.tuning.goal import Goal
-from cutline.analysis.weighing import weighted
+from cutline.analysis.measures.goal import Goal
+from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.weighing import weighted
 from cutline.formulas.counts import Share
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Rows

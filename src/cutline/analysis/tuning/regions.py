@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutline.analysis.data import Data
-from cutline.analysis.requirements import Requirement
-from cutline.analysis.subsets import each_group
-from cutline.analysis.tuning.goal import Goal
+from cutline.analysis.measures.goal import Goal
+from cutline.analysis.measures.requirements import Requirement
+from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.subsets import each_group
 from cutline.analysis.tuning.tuner import Tuner
 from cutline.summaries.search import Region
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from cutline.analysis.chances import in_range
-from cutline.analysis.data import Data
+from cutline.analysis.measures.goal import Goal
+from cutline.analysis.rows.chances import in_range
+from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.subsets import right_against_wrong
 from cutline.analysis.rules.abstention import Abstention, top_answer
 from cutline.analysis.rules.band import ReviewBand
 from cutline.analysis.rules.rule import SavedRule
-from cutline.analysis.subsets import right_against_wrong
 from cutline.analysis.tuning.found import Found, Unmet
-from cutline.analysis.tuning.goal import Goal
 from cutline.analysis.tuning.regions import regions_for
 from cutline.errors import InputError
 from cutline.sources.rows import Rows

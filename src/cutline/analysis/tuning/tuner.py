@@ -5,13 +5,13 @@ from functools import cached_property, partial, reduce
 
 import numpy as np
 
-from cutline.analysis.data import Data
-from cutline.analysis.requirements import Requirement
+from cutline.analysis.measures.goal import Goal
+from cutline.analysis.measures.requirements import Requirement
+from cutline.analysis.rows.data import Data
 from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.tuning.certifier import Certifier
 from cutline.analysis.tuning.fallbacks import fallbacks, more_rows_needed
 from cutline.analysis.tuning.found import Found, Unmet
-from cutline.analysis.tuning.goal import Goal
 from cutline.formulas.counts import Counts
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Rows

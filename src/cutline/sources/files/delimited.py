@@ -24,11 +24,11 @@ from cutline.sources.files.reader import (
     FileBatch,
     FileColumn,
     FileField,
+    FilePass,
     Kind,
-    Line,
+    PickedRow,
     Reader,
     ReadOptions,
-    Scan,
     only,
     refuse_repeated_names,
 )
@@ -90,7 +90,7 @@ class Delimited(Reader):
         line, _ = next(islice(self._records(), row, None))
         return f"line {line}"
 
-    def pick(self, rows: Sequence[int], request: Scan, total: int) -> Iterator[Line]:
+    def pick(self, rows: Sequence[int], request: FilePass, total: int) -> Iterator[PickedRow]:
         # Where each line is a row, only the wanted ones need splitting.
         above = self.dialect.title_lines + bool(self.dialect.header.is_written)
         lines, count = self.file.lines_at([*range(above), *(above + row for row in rows)])
@@ -102,7 +102,7 @@ class Delimited(Reader):
             own = (cells[field.place] for field in request.fields)
             yield line, [None if cell in ("", _NULL) else cell for cell in own]
 
-    def read(self, request: Scan) -> Iterator[FileBatch]:
+    def read(self, request: FilePass) -> Iterator[FileBatch]:
         fields = [field._replace(**self.marks[field.place]._asdict()) for field in request.fields]
         rows_done: int | None = 0
         # DuckDB's threads can lose their place among quoted line breaks, and with

@@ -12,11 +12,11 @@ from cutline.sources.files.reader import (
     FileBatch,
     FileColumn,
     FileField,
+    FilePass,
     Kind,
-    Line,
+    PickedRow,
     Reader,
     ReadOptions,
-    Scan,
     only,
     refuse_repeated_names,
 )
@@ -72,11 +72,11 @@ class JsonLines(Reader):
         for line, text in only(rows, self._filled_lines()):
             yield line, next(_objects([text], self.file.name))
 
-    def pick(self, rows: Sequence[int], request: Scan, total: int) -> Iterator[Line]:
+    def pick(self, rows: Sequence[int], request: FilePass, total: int) -> Iterator[PickedRow]:
         for number, row in self._numbered(rows):
             yield number, [row.get(self.keys[field.place]) for field in request.fields]
 
-    def read(self, request: Scan) -> Iterator[FileBatch]:
+    def read(self, request: FilePass) -> Iterator[FileBatch]:
         rows_done = 0
         if not (self.file.is_small() or request.is_wide):
             try:
@@ -92,7 +92,7 @@ class JsonLines(Reader):
         while some := list(islice(rows, _PYTHON_BATCH_CELLS // request.width + 1)):
             yield list(map(to_column, zip(*some, strict=True), request.fields))
 
-    def _read_with_duckdb(self, request: Scan) -> Iterator[FileBatch]:
+    def _read_with_duckdb(self, request: FilePass) -> Iterator[FileBatch]:
         places = sorted({field.place for field in request.fields})
         # Cells stay JSON text: a type guessed from the first rows would round the later ones.
         columns = ", ".join(f"{engine.literal(self.keys[place])}: 'JSON'" for place in places)

@@ -19,12 +19,12 @@ from cutline.sources.files.reader import (
     FileBatch,
     FileColumn,
     FileField,
+    FilePass,
     Kind,
-    Line,
     Needed,
+    PickedRow,
     Reader,
     ReadOptions,
-    Scan,
     numbered_columns,
     refuse_shape,
 )
@@ -59,7 +59,7 @@ class NumpyFile(Reader):
             )
         self.estimated_rows = max(shape[0] for shape, _ in self.layouts.values() if shape)
 
-    def read(self, request: Scan) -> Iterator[FileBatch]:
+    def read(self, request: FilePass) -> Iterator[FileBatch]:
         arrays = list(map(self._load, request.fields))
         if len(set(map(len, arrays))) > 1:
             lengths = {f.name: len(array) for f, array in zip(request.fields, arrays, strict=True)}
@@ -72,7 +72,7 @@ class NumpyFile(Reader):
             parts = (array[start : start + step] for array in arrays)
             yield list(map(_to_column, parts, request.fields))
 
-    def pick(self, rows: Sequence[int], request: Scan, total: int) -> list[Line]:
+    def pick(self, rows: Sequence[int], request: FilePass, total: int) -> list[PickedRow]:
         arrays = list(map(self._load, request.fields))
         for field, array in zip(request.fields, arrays, strict=True):
             if len(array) != total:

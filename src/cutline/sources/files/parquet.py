@@ -22,11 +22,11 @@ from cutline.sources.files.reader import (
     FileBatch,
     FileColumn,
     FileField,
+    FilePass,
     Kind,
-    Line,
+    PickedRow,
     Reader,
     ReadOptions,
-    Scan,
     refuse_repeated_names,
     refuse_shape,
 )
@@ -59,7 +59,7 @@ class Parquet(Reader):
         pairs = zip(self.header, self.types, strict=True)
         self.list_columns = {name for name, type_ in pairs if _is_nested(type_)}
 
-    def read(self, request: Scan) -> Iterator[FileBatch]:
+    def read(self, request: FilePass) -> Iterator[FileBatch]:
         source = f"{_source(self.path)} {engine.aliases(len(self.header))}"
         if (rows := request.rows) is not None:
             source += f" WHERE file_row_number >= {rows.start} AND file_row_number < {rows.stop}"
@@ -67,7 +67,7 @@ class Parquet(Reader):
         with _explained(self.path):
             yield from engine.scan(source, selections, request.database)
 
-    def pick(self, rows: Sequence[int], request: Scan, total: int) -> Iterable[Line]:
+    def pick(self, rows: Sequence[int], request: FilePass, total: int) -> Iterable[PickedRow]:
         if not request.fields:
             return [(row + 1, ()) for row in rows]
         source = f"{_source(self.path)} {engine.aliases(len(self.header))}"

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 FileColumn: TypeAlias = Array | Labels
 FileBatch: TypeAlias = list[FileColumn]
-Line: TypeAlias = tuple[int, Sequence[object]]
+PickedRow: TypeAlias = tuple[int, Sequence[object]]
 """The number by which a person finds a row, and some of its cells."""
 Needed: TypeAlias = Sequence[Sequence[str]]
 """Groups of acceptable column names. A header holds one name of each group."""
@@ -51,7 +51,7 @@ class FileField(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scan:
+class FilePass:
     """One pass over a file. Only a splittable reader is asked for some of its `rows`."""
 
     fields: list[FileField]
@@ -87,7 +87,7 @@ class Reader(ABC):
     """Whether text is only ever text, as in a data frame, and never NA or a number."""
 
     @abstractmethod
-    def read(self, request: Scan) -> Iterator[FileBatch]:
+    def read(self, request: FilePass) -> Iterator[FileBatch]:
         """The fields, in file order, in batches that are never empty."""
 
     def locate(self, row: int) -> str:
@@ -95,7 +95,7 @@ class Reader(ABC):
         return f"row {row + 1}"
 
     @abstractmethod
-    def pick(self, rows: Sequence[int], request: Scan, total: int) -> Iterable[Line]:
+    def pick(self, rows: Sequence[int], request: FilePass, total: int) -> Iterable[PickedRow]:
         """Some of the `total` rows, in rising order, with their cells as they are stored."""
 
 

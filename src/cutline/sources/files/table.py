@@ -18,12 +18,12 @@ from cutline.sources.files.reader import (
     CellError,
     FileBatch,
     FileField,
+    FilePass,
     Kind,
-    Line,
     Needed,
+    PickedRow,
     Reader,
     ReadOptions,
-    Scan,
 )
 from cutline.sources.files.text import TextFile
 from cutline.sources.storage.database import Database
@@ -86,7 +86,7 @@ class DataFile:
         if self.reader.splittable and is_wide:
             spans = [rows[block] for block in blocks(len(rows), most)]
         scans = (
-            self.reader.read(Scan(stored, database, scratch, span, width, is_wide))
+            self.reader.read(FilePass(stored, database, scratch, span, width, is_wide))
             for span in spans
         )
         rows_done = rows.start
@@ -112,14 +112,14 @@ class DataFile:
         names: Sequence[str],
         database: Database,
         scratch: Callable[[], Path],
-    ) -> list[Line]:
+    ) -> list[PickedRow]:
         """Once it has been read, some of its rows in rising order, with those columns' cells."""
         assert self.exact_rows is not None
         stored = [name for name in names if name not in self.folder_columns]
         kinds = (Kind.LISTS if name in self.list_columns else Kind.ID for name in stored)
         fields = [*map(FileField, stored, map(self._place, stored), kinds)]
         with os_errors(self.name):
-            found = [*self.reader.pick(rows, Scan(fields, database, scratch), self.exact_rows)]
+            found = [*self.reader.pick(rows, FilePass(fields, database, scratch), self.exact_rows)]
         if len(found) < len(rows):
             raise InputError(f"{self.name} changed while it was being read. Run this again.")
         named = (self.folder_columns | dict(zip(stored, cells, strict=True)) for _, cells in found)

@@ -15,10 +15,10 @@ from cutline.sources.files.formulas import uncomputed_cells, workbook_xml
 from cutline.sources.files.paths import display_name
 from cutline.sources.files.reader import (
     FileBatch,
-    Line,
+    FilePass,
+    PickedRow,
     Reader,
     ReadOptions,
-    Scan,
     empty_file,
     only,
     refuse_repeated_names,
@@ -66,13 +66,13 @@ class Workbook(Reader):
     def locate(self, row: int) -> str:
         return self._place(list(self._rows())[row])
 
-    def pick(self, rows: Sequence[int], request: Scan, total: int) -> Iterator[Line]:
+    def pick(self, rows: Sequence[int], request: FilePass, total: int) -> Iterator[PickedRow]:
         for number, row in only(rows, self._rows().items()):
             own = (row[field.place] for field in request.fields)
             # A workbook holds every number as a float.
             yield number + 1, [None if cell == "" else plain_label(cell) for cell in own]
 
-    def read(self, request: Scan) -> Iterator[FileBatch]:
+    def read(self, request: FilePass) -> Iterator[FileBatch]:
         numbered = self._rows(used={field.place for field in request.fields})
         if rows := list(numbered.values()):
             placed = zip(map(self._place, numbered), rows, strict=True)

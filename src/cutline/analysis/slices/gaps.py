@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from cutline.analysis.data import Data
-from cutline.analysis.estimate import Estimate, defined
 from cutline.analysis.families.binary_counts import BinaryCounts
 from cutline.analysis.families.family import Family
-from cutline.analysis.job import Job
-from cutline.analysis.subsets import sliced
+from cutline.analysis.measures.estimate import Estimate, defined
+from cutline.analysis.measures.job import Job
+from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.subsets import sliced
 from cutline.formulas.counts import ratio
 from cutline.formulas.registry import Metric
 from cutline.kernels.counting import sum_into

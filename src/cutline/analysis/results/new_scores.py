@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from cutline.analysis.score_scale import ScoreScale
+from cutline.analysis.results.score_scale import ScoreScale
 from cutline.errors import InputError
 from cutline.inputs.arrays import as_numbers, widened
 from cutline.inputs.checks import by_position, check_lengths, checked_labels, reject

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from cutline.analysis.estimate import Estimate, estimate_dict
-from cutline.analysis.options import Options
+from cutline.analysis.measures.estimate import Estimate, estimate_dict
+from cutline.analysis.measures.options import Options
 from cutline.analysis.rules.rule import Decision
 from cutline.formulas.counts import Counts, ratio
 from cutline.formulas.names import lookup

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from cutline.analysis.estimate import Estimate
-from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.measures.estimate import Estimate
+from cutline.analysis.measures.scorecard import Scorecard
 from cutline.render.charts import Dot
 from cutline.render.document import Matrix, More, Table
 from cutline.render.text import count_text, number

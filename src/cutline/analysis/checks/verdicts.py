@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cutline.analysis.estimate import defined
-from cutline.analysis.job import Job
-from cutline.analysis.requirements import Requirement
+from cutline.analysis.measures.estimate import defined
+from cutline.analysis.measures.job import Job
+from cutline.analysis.measures.requirements import Requirement
 from cutline.types import Array, Floats, Status
 
 

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from cutline.analysis.data import Data
+from cutline.analysis.rows.data import Data
 from cutline.errors import InputError
 from cutline.sources.rows import Rows
 from cutline.types import Array

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.analysis.requirements import Requirement, parse_requirements
+from cutline.analysis.measures.requirements import Requirement, parse_requirements
 from cutline.errors import InputError
 from cutline.formulas.counts import Counts
 from cutline.formulas.names import find, lookup

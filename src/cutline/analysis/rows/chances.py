@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.analysis.data import Data
+from cutline.analysis.rows.data import Data
 from cutline.inputs.logits import chance_from
 from cutline.sources.rows import Model, Rows
 from cutline.types import Array, Floats

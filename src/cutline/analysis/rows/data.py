@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from cutline.analysis.rules.rule import Decision
-from cutline.analysis.stratum_ranges import hidden_in_gaps
-from cutline.analysis.weighing import (
+from cutline.analysis.rows.stratum_ranges import hidden_in_gaps
+from cutline.analysis.rows.weighing import (
     heaviest_row,
     sampling_of,
     weighted,
 )
+from cutline.analysis.rules.rule import Decision
 from cutline.kernels.blocks import blocks
 from cutline.kernels.coding import code_type
 from cutline.kernels.threads import in_threads

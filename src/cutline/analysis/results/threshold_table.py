@@ -1,6 +1,6 @@
 """The counts and metrics at every threshold, as a CSV file."""
 
-from cutline.analysis.data import Data
+from cutline.analysis.rows.data import Data
 from cutline.errors import InputError
 from cutline.render.output import check_output
 from cutline.render.spreadsheet import write_csv

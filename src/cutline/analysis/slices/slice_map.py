@@ -1,54 +1,47 @@
-"""Estimates as tidy columns, one row for each, and slices as a table in a notebook."""
+"""Results by slice, built only as they are asked for, since there may be 100,000."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import TypeVar
 
-from cutline.analysis.estimate import Difference, Estimate
-from cutline.analysis.slice_map import SliceMap
-from cutline.inputs.classes import listed
+from cutline.analysis.measures.tidy import Measured, Tidy, tidy, within
+from cutline.inputs.classes import find_label, listed
+from cutline.inputs.labels import plain_label
 from cutline.render.document import Document, Table
 from cutline.render.page import to_fragment
-from cutline.types import Label
+from cutline.sources.slicings import crossed_name
 
 T = TypeVar("T")
-Tidy: TypeAlias = dict[str, list[Label | None]]
-"""Columns by name, which `pandas.DataFrame` and `polars.DataFrame` take as they are."""
-
-_KEYS = ("model", "minus", "by", "slice", "class")
 _SHOWN_IN_A_NOTEBOOK = 60
 
 
-class Measured(NamedTuple):
-    """Some estimates, and what they are of, as in {"by": "country", "slice": "BR"}."""
+class SliceMap(Mapping[str, T]):
+    """Each slice's result by name: bins and periods in their order, and others worst first."""
 
-    estimates: Mapping[str, Estimate]
-    of: Mapping[str, Label] = {}
+    def __init__(self, groups: Mapping[str, int], build: Callable[[int], T]) -> None:
+        self._groups, self._build = groups, build
 
+    def __getitem__(self, name: object) -> T:
+        if not (isinstance(name, str) and name in self._groups):
+            # The number 1.0 finds the slice "1", and a tuple finds a crossed slice.
+            label = plain_label(name)
+            if isinstance(name, tuple):
+                label = crossed_name([str(plain_label(part)) for part in name])
+            name = (
+                str(label)
+                if str(label) in self._groups
+                else find_label(label, self._groups) or name
+            )
+        return self._build(self._groups[str(name)])
 
-def within(parts: Iterable[Measured], of: Mapping[str, Label]) -> Iterator[Measured]:
-    return (Measured(part.estimates, {**of, **part.of}) for part in parts)
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._groups)
 
+    def __len__(self) -> int:
+        return len(self._groups)
 
-def tidy(parts: Iterable[Measured]) -> Tidy:
-    """A column that does not apply to a row holds None there, and an undefined number is NaN."""
-    rows = [(part.of, *named) for part in parts for named in part.estimates.items()]
-    keys = sorted({key for of, _, _ in rows for key in of}, key=_KEYS.index)
-    found = {key: of_one_type([of.get(key) for of, _, _ in rows]) for key in keys}
-    found["metric"] = [name for _, name, _ in rows]
-    for field in ("value", "low", "high"):
-        found[field] = [getattr(estimate, field) for _, _, estimate in rows]
-    if any(isinstance(estimate, Difference) for _, _, estimate in rows):
-        found["p_value"] = [getattr(estimate, "p_value", None) for _, _, estimate in rows]
-    return found
-
-
-def of_one_type(cells: list[T]) -> list[T]:
-    """Polars refuses a column of several types, such as the classes 1 and "other"."""
-    if len(kinds := {*map(type, cells)} - {type(None)}) <= 1:
-        return cells
-    convert: Callable[[Any], Any] = float if kinds == {int, float} else str
-    return [cell if cell is None else convert(cell) for cell in cells]
+    def __repr__(self) -> str:
+        return f"<{len(self):,} slices, from {list(self)[:5]}>"
 
 
 class Slices(SliceMap[T]):

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.analysis.data import Answers, Data
-from cutline.analysis.estimate import Estimate
 from cutline.analysis.families import FAMILIES
 from cutline.analysis.families.binary_counts import BinaryCounts
 from cutline.analysis.families.family import Family
 from cutline.analysis.families.reviews import CountsAfterReview
-from cutline.analysis.options import Options
+from cutline.analysis.measures.estimate import Estimate
+from cutline.analysis.measures.goal import Goal
+from cutline.analysis.measures.options import Options
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.rows.data import Answers, Data
 from cutline.analysis.rules.rule import Decision
-from cutline.analysis.scorecard import Scorecard
-from cutline.analysis.tuning.goal import Goal
 from cutline.formulas.counts import Counts
 from cutline.formulas.names import lookup
 from cutline.formulas.registry import FamilyName, Metric

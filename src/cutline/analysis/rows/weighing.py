@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cutline.analysis.stratum_ranges import strata_of
+from cutline.analysis.rows.stratum_ranges import strata_of
 from cutline.formulas.counts import ratio
 from cutline.sources.rows import Layout, Rows
 from cutline.summaries.crosstab import Crosstab

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from cutline.analysis import wording
-from cutline.analysis.gaps import Gaps
-from cutline.analysis.scorecard import Scorecard
+from cutline.analysis.measures import wording
+from cutline.analysis.measures.scorecard import Scorecard
+from cutline.analysis.slices.gaps import Gaps
 from cutline.formulas.names import in_a_sentence
 from cutline.inputs.times import parsed_times
 from cutline.render.charts import Band, Chart, Dot, DotChart, Guide, Line, LineChart
 from cutline.render.document import Table, Tone
 from cutline.render.text import number
-from cutline.sources.slicings import Periods, Scale, Slicing, Values, crossed_name
+from cutline.sources.slicings import EachValue, Periods, Scale, Slicing, crossed_name
 from cutline.types import Array, Ints, Status
 from cutline.uncertainty.estimates import Estimates
 
@@ -174,6 +174,6 @@ class SliceView:
 
 
 def _starts(scale: Scale) -> Array | None:
-    if isinstance(scale, Values) and scale.is_ordered:
+    if isinstance(scale, EachValue) and scale.is_ordered:
         return parsed_times(scale.values)
     return scale.starts if isinstance(scale, Periods) else None

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutline.analysis.data import Data
+from cutline.analysis.rows.data import Data
 from cutline.sources.rows import Layout, Output, Rows
-from cutline.sources.slicings import Slicing, Values
+from cutline.sources.slicings import EachValue, Slicing
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Bools, Ints
 
@@ -35,7 +35,7 @@ def each_group(data: Data, by: str, codes: Ints) -> Iterator[tuple[int, Data]]:
 
 def sliced(data: Data, by: str, names: Sequence[str], groups_of: Callable[[Rows], Ints]) -> Data:
     """With one slicing, of the caller's own making."""
-    layout = replace(data.layout, slicings={by: Slicing((Values(by, list(names)),))})
+    layout = replace(data.layout, slicings={by: Slicing((EachValue(by, list(names)),))})
     parts = data.parts.map(lambda rows: replace(rows, groups=rows.groups | {by: groups_of(rows)}))
     return Data(layout, parts, parent=data)
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cutline.analysis.checks.verdicts import Check, checked
 from cutline.analysis.families.reviews import sent_to_review
-from cutline.analysis.job import Job, Promise
-from cutline.analysis.options import Options
+from cutline.analysis.measures.goal import PER_ROW, Goal
+from cutline.analysis.measures.job import Job, Promise
+from cutline.analysis.measures.options import Options
+from cutline.analysis.measures.wording import amount, place_text, quoted
+from cutline.analysis.rows.subsets import MERGED, regrouped
+from cutline.analysis.rows.weighing import weighted
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.rules.threshold import Threshold
-from cutline.analysis.subsets import MERGED, regrouped
-from cutline.analysis.tuning.goal import PER_ROW, Goal
-from cutline.analysis.verdicts import Check, checked
-from cutline.analysis.weighing import weighted
-from cutline.analysis.wording import amount, place_text, quoted
 from cutline.formulas.counts import flagged
 from cutline.inputs.classes import find_label
 from cutline.sources.rows import Rows

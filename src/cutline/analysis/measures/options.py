@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Literal, NamedTuple, Self
 
-from cutline.analysis.chances import could_be_probabilities, in_range
-from cutline.analysis.data import Data
-from cutline.analysis.requirements import Requirement
+from cutline.analysis.measures.requirements import Requirement
+from cutline.analysis.rows.chances import could_be_probabilities, in_range
+from cutline.analysis.rows.data import Data
 from cutline.errors import InputError
 from cutline.formulas.names import base_name, lookup, plain_name
 from cutline.formulas.names import names as names_of

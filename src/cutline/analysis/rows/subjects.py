@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cutline.analysis.data import Data
+from cutline.analysis.rows.data import Data
 from cutline.errors import InputError
 from cutline.inputs.classes import agreed_positive, listed, spelled_two_ways, two_classes
 from cutline.sources.dataset import open_dataset

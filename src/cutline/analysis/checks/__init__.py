@@ -1,0 +1,1 @@
+"""Requirements, and a saved cut's promises, held against the rows."""

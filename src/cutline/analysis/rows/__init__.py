@@ -1,0 +1,1 @@
+"""What is known of one call's rows, each thing worked out once."""

@@ -1,0 +1,1 @@
+"""What evaluate and compare share of slices: their gaps, order, tables and charts."""
