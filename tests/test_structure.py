@@ -42,6 +42,17 @@ def test_no_type_name_is_used_twice_and_no_file_name_three_times():
     assert [name for name, count in files.items() if count > 2] == []
 
 
+def test_the_architecture_names_only_what_exists():
+    root = Path(__file__).parent.parent
+    page = re.sub(r"(?s)```.*?```", "", (root / "docs/architecture.md").read_text("utf-8"))
+    paths = [path.as_posix() for path in (*SOURCES, *(root / "tests").rglob("*"))]
+    words = {word for path in SOURCES for word in re.findall(r"\w+", path.read_text("utf-8"))}
+    files = re.findall(r"`([\w/-]+\.(?:py|json))`", page)
+    names = [part for name in re.findall(r"`([A-Z][\w.]+)`", page) for part in name.split(".")]
+    assert [file for file in files if not any(x.endswith(f"/{file}") for x in paths)] == []
+    assert [name for name in names if name not in words] == []
+
+
 RNG = np.random.default_rng(0)
 TRUTH, TAGS = RNG.integers(5, size=300), RNG.random((300, 5)) < 0.4
 

@@ -73,7 +73,8 @@ def test_batches_are_sized_by_their_width_and_ordered_parts_by_theirs(spread):
     frame = pd.DataFrame(np.random.default_rng(0).random((500, 100)), columns=names)
     with spread(frame.assign(label=names * 5), score=names) as dataset:
         scores = dataset.parts.map(lambda rows: rows.outputs[0].score)
-        assert all(part.shape[1] <= 50 for part in scores)
+        # The smallest batch has 500 kB, and a score is allowed 40 bytes.
+        assert all(part.size <= 12_500 for part in scores)
         assert np.array_equal(np.concatenate(scores.collect(), axis=1), frame.T)
         ordered = scores.map(lambda part: {"score": part.ravel()}).ordered().collect()
     assert 5 < len(ordered) < 25
