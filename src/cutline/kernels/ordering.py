@@ -81,6 +81,14 @@ def block_starts(score: Array, group: Array | None = None) -> Ints:
     return differs.nonzero()[0]
 
 
+def run_lengths(starts: Ints, end: int) -> Ints:
+    """As `np.diff(starts, append=end)`, which would first copy them."""
+    lengths = np.empty_like(starts)
+    np.subtract(starts[1:], starts[:-1], out=lengths[:-1])
+    lengths[-1:] = end - starts[-1:]
+    return lengths
+
+
 def taking_turns(queue: Ints, most: int) -> Ints:
     """The rows that are taken, in their order, if each queue in turn gives up its first."""
     order = queue.argsort(stable=True)
@@ -97,7 +105,7 @@ def sum_runs(values: Array, starts: Ints) -> Array:
     running = np.empty(len(values) + 1, np.int64)
     running[0] = 0
     values.cumsum(out=running[1:])
-    return np.diff(running.take(starts), append=running[-1:])
+    return run_lengths(running.take(starts), running[-1])
 
 
 def mirror_negatives(bits: Array) -> Array:

@@ -7,7 +7,7 @@ places most scores, and the rest need a step or two of bisection.
 import numpy as np
 
 from cutline.kernels.coding import code_type
-from cutline.kernels.ordering import block_starts, falling_order
+from cutline.kernels.ordering import block_starts, falling_order, run_lengths
 from cutline.types import Array, Ints
 
 _BUCKETS_PER_STOP = 32
@@ -43,7 +43,7 @@ class Stops:
         starts = block_starts(bucket)
         self._table[bucket[starts]] = ~place[starts]
         self._ends = np.zeros(len(self._score), kind)
-        self._ends[place[starts]] = place[starts] + np.diff(starts, append=len(bucket))
+        self._ends[place[starts]] = place[starts] + run_lengths(starts, len(bucket))
 
     def place(self, score: Array, group: Array) -> Ints:
         """Each score's place, at the first stop of its group that is no higher than it."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cutline.kernels.blocks import BLOCK, blocks
-from cutline.kernels.ordering import block_starts, falling_blocks, sortable, sum_runs
+from cutline.kernels.ordering import block_starts, falling_blocks, run_lengths, sortable, sum_runs
 from cutline.kernels.threads import sort_each
 from cutline.types import Array, Bools, Floats, Ints
 
@@ -26,9 +26,9 @@ def count_by_score(truth: Bools, score: Array) -> tuple[Array, Ints, Ints]:
         keys >>= 1
         if (keys[1:] == keys[:-1]).any():
             starts = block_starts(keys)
-            sizes = np.diff(starts, append=len(keys))
+            sizes = run_lengths(starts, len(keys))
             keys, positives = keys.take(starts), sum_runs(positives, starts)
-            negatives = sizes - positives
+            negatives = np.subtract(sizes, positives, out=sizes)
         else:
             negatives = 1 - positives
         sign_bit = 1 << (8 * keys.itemsize - 1)
@@ -166,5 +166,5 @@ def _count_stretch(keys: Array, positives_above: int, negatives_above: int) -> t
     shared = (before + 1 == own).nonzero()[0]
     tied[shared] = rows[shared] - keys.searchsorted(before[shared])
     starts = block_starts(own)
-    gained = np.diff(starts, append=len(own))
+    gained = run_lengths(starts, len(own))
     return gained, tied.take(starts), tp.take(starts) + (gained - 1), fp.take(starts)

@@ -6,7 +6,7 @@ It is a `Tally` with one entry for each side of the ROC curve's convex hull, und
 import numpy as np
 
 from cutline.formulas.counts import ratio
-from cutline.kernels.ordering import block_starts
+from cutline.kernels.ordering import block_starts, run_lengths
 from cutline.summaries.ranking import Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Bools, Floats, Ints
@@ -55,7 +55,7 @@ def fitted_along(fit: Tally, tally: Tally) -> Floats:
     """The same, and quicker, for a stretch of the curve that was fitted."""
     starts = _keys(tally.score, tally.group).searchsorted(_keys(fit.score, fit.group))
     starts[0] = 0
-    return rates(fit).repeat(np.diff(starts, append=len(tally.score)))
+    return rates(fit).repeat(run_lengths(starts, len(tally.score)))
 
 
 def _mostly_pooled(tally: Tally) -> Tally:

@@ -15,7 +15,7 @@ import numpy as np
 from cutline.formulas.areas import Steps
 from cutline.formulas.counts import Counts
 from cutline.kernels.blocks import BLOCK, blocks
-from cutline.kernels.ordering import block_starts
+from cutline.kernels.ordering import block_starts, run_lengths
 from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Ints, Values
@@ -78,7 +78,7 @@ class Piece:
 
 def _running_in_groups(values: Array, starts: Ints, carry: Values) -> Array:
     """One cumulative sum serves all the groups, less what came before each."""
-    lengths = np.diff(starts, append=len(values))
+    lengths = run_lengths(starts, len(values))
     if values.dtype.kind == "f":
         # Scaled exactly to like sizes, or a heavy group's rounding would swamp a light one.
         scale = np.ldexp(1.0, np.frexp(np.add.reduceat(values, starts))[1]).repeat(lengths)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cutline.formulas.counts import Counts, precision, recall
-from cutline.kernels.ordering import block_starts
+from cutline.kernels.ordering import block_starts, run_lengths
 from cutline.summaries.ranking import Piece, Ranking
 from cutline.summaries.thresholds import shortest_between
 from cutline.types import Array, Bools, Floats, Ints, Values
@@ -118,7 +118,7 @@ def best_in_each_group(ranking: Ranking, merit: Callable[[Piece, Counts], Floats
             group, at = np.zeros(len(values), np.int8), values.argmax(axis=0, keepdims=True)
         else:
             starts = block_starts(group)
-            best = np.maximum.reduceat(values, starts).repeat(np.diff(starts, append=len(group)))
+            best = np.maximum.reduceat(values, starts).repeat(run_lengths(starts, len(group)))
             at = np.flatnonzero(values == best)
             at = at[block_starts(group[at])]
         found = np.array([column[at] for column in counts])

@@ -12,7 +12,7 @@ import numpy as np
 
 from cutline.formulas.counts import Counts, Share
 from cutline.kernels.counting import sum_into
-from cutline.kernels.ordering import block_starts
+from cutline.kernels.ordering import block_starts, run_lengths
 from cutline.types import Floats, Ints, Values
 from cutline.uncertainty.distributions import beta_cdf, largest_share
 
@@ -56,7 +56,7 @@ class Margins(NamedTuple):
         starts = block_starts(a, b + one) if negligible else np.arange(len(at))
         a, a2, b, b2 = (sums[starts] for sums in (a, a2, b + one, b2 + one**2))
         found = beta_cdf(b2 / b / (a2 / a + b2 / b), a * (a / a2), b * (b / b2))
-        p[at] = found.repeat(np.diff(starts, append=len(at)))
+        p[at] = found.repeat(run_lengths(starts, len(at)))
         return p
 
 
