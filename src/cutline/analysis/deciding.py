@@ -7,6 +7,7 @@ import numpy as np
 
 from cutline.analysis.measures.goal import Goal
 from cutline.analysis.results.cut import Cut
+from cutline.analysis.rows.chances import in_range
 from cutline.analysis.rows.data import Data
 from cutline.analysis.rules.label_thresholds import LabelThresholds
 from cutline.analysis.rules.own_answer import OwnAnswer
@@ -48,10 +49,8 @@ def decide(data: Data, given: GivenRule, model: int = 0) -> Decision:
         return Decision(OwnAnswer(), model, "labels")
     if layout.task == "multiclass":
         return Decision(OwnAnswer(), model, "top_score")
-    if own.logits is not None:
-        return Decision(_rule(0.0, layout), model, "default")
-    if own.score_range[0] >= 0 and own.score_range[1] <= 1:
-        return Decision(_rule(0.5, layout), model, "default")
+    if in_range(own):
+        return Decision(_rule(own.even_odds, layout), model, "default")
     return tuned_for_f1(data, model)
 
 

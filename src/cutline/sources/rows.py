@@ -110,6 +110,11 @@ class Model(NamedTuple):
     """Whether its score was worked out from a label of two, and its confidence in that."""
 
     @property
+    def even_odds(self) -> float:
+        """The score that stands for a probability of 0.5, if its scores stand for any."""
+        return 0.5 if self.logits is None else 0.0
+
+    @property
     def can_be_cut(self) -> bool:
         return self.score_range is not None or self.has_top_score
 

@@ -119,7 +119,7 @@ class InMemory(Parts[T]):
         whole = concatenated(self.collect())
         order = falling_order(whole["score"], whole.get("group"))
         # In parts that fit the processor's cache, where the work that follows is twice as fast.
-        return InMemory([_rows(whole, order[block]) for block in blocks(len(order))])
+        return InMemory([taken(whole, order[block]) for block in blocks(len(order))])
 
 
 class Streamed(InMemory[T]):
@@ -138,14 +138,14 @@ class Streamed(InMemory[T]):
 def in_score_order(tables: Sequence[Columns]) -> Columns:
     """The rows of all the tables as one, by rising group and then by falling score."""
     whole = concatenated(tables)
-    return _rows(whole, falling_order(whole["score"], whole.get("group")))
+    return taken(whole, falling_order(whole["score"], whole.get("group")))
 
 
 def concatenated(tables: Sequence[Columns]) -> Columns:
     if len(tables) == 1:
         return tables[0]
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    return {name: np.concatenate([x[name] for x in tables], axis=-1) for name in tables[0]}
 
 
-def _rows(table: Columns, rows: Ints) -> Columns:
-    return {name: column.take(rows) for name, column in table.items()}
+def taken(table: Columns, rows: Ints) -> Columns:
+    return {name: column.take(rows, axis=-1) for name, column in table.items()}

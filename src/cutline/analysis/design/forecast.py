@@ -94,9 +94,5 @@ def _widths(data: Data, aim: Aim, names: Sequence[str], tail: float) -> list[flo
     if baseline:
         found = {name: x.estimates(tail) for name, x in job.against(baseline[0], None).items()}
     else:
-        found = {
-            metric.name: estimates
-            for family in job.families(None).values()
-            for metric, estimates in zip(family.metrics, family.estimates(tail), strict=True)
-        }
+        found = job.estimates(None)
     return [(found[name].high - found[name].low).item() for name in names]

@@ -59,13 +59,16 @@ class Job:
     def families(self, by: str | None) -> dict[FamilyName, Family]:
         return {metric.family: self.family(metric.family, by) for metric in self.metrics}
 
-    def scorecard(self, by: str | None) -> Scorecard:
-        layout, tail = self.data.layout, self.options.tail
+    def estimates(self, by: str | None) -> dict[str, Estimates]:
+        tail = self.options.tail
         found: dict[str, Estimates] = {}
         for family in self.families(by).values():
             each = map(Estimates.bare, family.values) if tail is None else family.estimates(tail)
             found |= {metric.name: one for metric, one in zip(family.metrics, each, strict=True)}
-        estimates = {metric.name: found[metric.same_as or metric.name] for metric in self.metrics}
+        return {metric.name: found[metric.same_as or metric.name] for metric in self.metrics}
+
+    def scorecard(self, by: str | None) -> Scorecard:
+        layout, estimates = self.data.layout, self.estimates(by)
         binary, counts = layout.task == "binary", self.family("counts", by)
         assert isinstance(counts, BinaryCounts)
         rows = self.data.answers([self.decision], by).map(_row_counts).total()

@@ -118,7 +118,7 @@ class Severity(NamedTuple):
         model, threshold = self.layout.models[decision.model], decision.rule.threshold
         middle: list[float] = [0]
         if in_range(model):
-            middle = [0.5 if model.logits is None else 0]
+            middle = [model.even_odds]
         elif isinstance(threshold, int | float):
             middle = [threshold]
         elif threshold is not None and self.layout.task == "multilabel":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.kernels.ordering import taking_turns
-from cutline.summaries.parts import Columns
+from cutline.summaries.parts import Columns, concatenated, taken
 from cutline.types import Array, Ints
 
 _SEVERITY = ("stake", "margin", "signed_score")
@@ -24,14 +24,13 @@ class Shortlist:
 
     @classmethod
     def of(cls, size: int, columns: Columns, totals: Array) -> "Shortlist":
-        columns = _taken(columns, _contenders(columns, size))
+        columns = taken(columns, _contenders(columns, size))
         order = np.lexsort([columns["position"], *(-columns[key] for key in _SEVERITY[::-1])])
         chosen = order[taking_turns(columns["queue"][order], size)]
-        return cls(size, _taken(columns, chosen), totals)
+        return cls(size, taken(columns, chosen), totals)
 
     def __add__(self, other: "Shortlist") -> "Shortlist":
-        ours, theirs = self.columns, other.columns
-        both = {name: np.concatenate([ours[name], theirs[name]], axis=-1) for name in ours}
+        both = concatenated([self.columns, other.columns])
         return self.of(self.size, both, self.totals + other.totals)
 
 
@@ -51,7 +50,3 @@ def _contenders(columns: Columns, size: int) -> Ints:
                 tied, room = tied[rank == last], room - len(found[-1])
         found.append(tied)
     return np.concatenate(found)
-
-
-def _taken(columns: Columns, rows: Ints) -> Columns:
-    return {name: column[..., rows] for name, column in columns.items()}

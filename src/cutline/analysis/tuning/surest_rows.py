@@ -35,7 +35,7 @@ class SurestRows:
                 "With many classes, or with a requirement on accuracy, review= (--review) takes "
                 "only 'accuracy >= TARGET' and a budget. Leave out the rest of the goal."
             )
-        self._middle = 0.5 if model.logits is None else 0.0
+        self._middle = model.even_odds
         is_binary = data.layout.task == "binary"
         if is_binary and not in_range(model):
             raise InputError(
