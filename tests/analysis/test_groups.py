@@ -294,3 +294,20 @@ def test_one_rows_group_may_be_any_value_that_a_column_holds():
     scores = np.linspace(-3, 3, 200)
     for value, name in [(day[0], "2024-01-01"), (pd.NaT, "(missing)"), (pd.NA, "(missing)")]:
         assert (cut.apply(scores, per=value) == (scores >= cut.threshold[name])).all()
+
+
+def test_a_strict_recheck_does_not_pass_a_group_that_is_absent(tmp_path):
+    choose(Predictions(LARGE), require=RECALL, by="country").save(tmp_path / "cut.json")
+    cut, rows = Cut.load(tmp_path / "cut.json"), Predictions(LARGE[LARGE.country != "FR"])
+    assert evaluate(rows, threshold=cut)
+    report = evaluate(rows, threshold=cut, strict=True)
+    assert not report
+    [unmet] = [check.requirement for check in report.checks if not check.passed]
+    assert "FR" in unmet
+
+
+@pytest.mark.parametrize("rule", [{"per": "country"}, {"review": True, "budget": 100}])
+def test_every_rule_gives_the_cost_of_flagging_nothing(rule):
+    cut = choose(Predictions(ROWS), cost_fp=2, cost_fn="amount", **rule)
+    assert cut.cost_of_flagging_nothing == ROWS.amount[ROWS.truth].sum()
+    assert f"{ROWS.amount[ROWS.truth].sum():,} for flagging" in " ".join(str(cut).split())

@@ -19,6 +19,7 @@ from cutline.analysis.results.threshold_table import write_table
 from cutline.analysis.rows.data import Data
 from cutline.analysis.rows.subjects import Subject, open_data
 from cutline.analysis.rows.subsets import with_top_answers
+from cutline.analysis.rows.weighing import weighted
 from cutline.analysis.rules.abstention import Abstention
 from cutline.analysis.rules.rule import Decision
 from cutline.analysis.rules.threshold import Threshold
@@ -31,6 +32,7 @@ from cutline.analysis.tuning.found import Found, Unmet
 from cutline.analysis.tuning.goal_options import goal_of, with_groups
 from cutline.errors import InputError
 from cutline.sources.request import Request
+from cutline.sources.rows import Rows
 from cutline.sources.slicings import Slicing
 from cutline.types import FilePath
 
@@ -201,6 +203,8 @@ def _cut(data: Data, goal: Goal, options: Options, scale: ScoreScale, found: Fou
         counts=counts,
         metrics=metrics,
         cost=found.cost,
+        cost_of_flagging_nothing=None if found.cost is None else _cost_of_all_misses(data, goal),
+        groups={x: (*layout.slices[x],) for x in goal.by if not layout.slicings[x].is_ordered},
         expected={} if found.expected is None else {goal.measure: found.expected},
         single=found.single,
         searched=found.searched,
@@ -211,6 +215,13 @@ def _cut(data: Data, goal: Goal, options: Options, scale: ScoreScale, found: Fou
         answers=layout.classes if layout.models[0].is_from_top_score else (),
         scale=scale,
     )
+
+
+def _cost_of_all_misses(data: Data, goal: Goal) -> float:
+    def cost(rows: Rows) -> float:
+        return float((goal.stakes(rows) * rows.truth * weighted(rows, None, 1).weight).sum())
+
+    return data.parts.map(cost).total()
 
 
 def _without_rule(cut: Cut, shortfall: Shortfall) -> Cut:

@@ -46,7 +46,9 @@ def recheck(job: Job) -> Recheck:
     for own, promise in _by_label(job):
         now = float(own.bounds(goal.spent_on, None, None)[0][0])
         whose = "" if own is job else f" for {promise.label!r}"
-        found = chain(_in_groups(grouped, goal, looks), _checks(own, promise, looks))
+        found = chain(
+            _in_groups(grouped, goal, looks), _absent(own, promise), _checks(own, promise, looks)
+        )
         checks += [check._replace(requirement=check.requirement + whose) for check in found]
         then = promise.metrics["reviewed"].value if goal.review else flagged(promise.counts)
         shares.append((then, now))
@@ -71,6 +73,16 @@ def _in_groups(grouped: list[tuple[Job, list[str]]], goal: Goal, looks: int) -> 
         found = checked(job, wanted, MERGED, looks, binding=job.options.strict)
         for group, place in enumerate(places):
             yield found.at(group)._replace(requirement=f"{wanted} {place}")
+
+
+def _absent(job: Job, promise: Promise) -> Iterator[Check]:
+    """Nothing shows a promise to a group that these rows lack."""
+    for by, names in promise.groups.items():
+        present = set(job.data.layout.grouping(by).names)
+        for name, wanted in product(names, promise.goal.requirements):
+            if name not in present:
+                text = f"{wanted} {place_text(by, name)}"
+                yield Check(text, math.nan, math.nan, "inconclusive", job.options.strict)
 
 
 def _by_label(job: Job) -> Iterator[tuple[Job, Promise]]:

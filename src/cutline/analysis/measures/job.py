@@ -35,6 +35,7 @@ class Promise(NamedTuple):
     counts: Counts
     cost: float | None
     metrics: Mapping[str, Estimate]
+    groups: Mapping[str, Sequence[str]]
 
 
 class Job:

@@ -56,8 +56,11 @@ class Choice:
     counts: Counts | None = None
     metrics: Mapping[str, Estimate] = field(default_factory=dict, compare=False)
     cost: float | None = None
+    cost_of_flagging_nothing: float | None = field(default=None, compare=False)
     expected: Mapping[str, float] = field(default_factory=dict, compare=False)
     """Cross-fitted values: what the tuned metric or cost should come to on new rows."""
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    """Those of each `by` column, but for bins and periods, which new rows have their own of."""
     single: Single | None = field(default=None, compare=False)
     certified: bool = False
     """Whether the requirements, and a budget that is a share, hold on new rows."""
@@ -98,6 +101,10 @@ class Choice:
             "cost": self.cost,
             "expected": {name: defined(value) for name, value in self.expected.items()},
         }
+        if self.cost_of_flagging_nothing is not None:
+            found["cost_of_flagging_nothing"] = self.cost_of_flagging_nothing
+        if self.groups:
+            found["groups"] = {by: list(names) for by, names in self.groups.items()}
         if self.single is not None:
             found["single"] = {
                 "threshold": as_stored(self.single.threshold),

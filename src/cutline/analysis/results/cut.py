@@ -103,7 +103,8 @@ class Cut(Choice, Result):
         if self.counts is None:
             return [promise for own in self.labels.values() for promise in own.promises()]
         cost = None if self.cost is None else max(self.cost, self.expected.get("cost", 0))
-        return [Promise(self.positive, self.goal, self.rows, self.counts, cost, self.metrics)]
+        evidence = self.rows, self.counts, cost, self.metrics
+        return [Promise(self.positive, self.goal, *evidence, self.groups)]
 
     def document(self) -> Document:
         return cut_document(self)

@@ -25,7 +25,7 @@ C = TypeVar("C", bound=Choice)
 
 FORMAT = "cutline.cut"
 VERSION = 2
-_LABEL = (bool, int, str)
+_LABEL, _AMOUNT = (bool, int, str), (float, int, type(None))
 
 
 def write_cut(cut: Choice, path: FilePath) -> None:
@@ -71,10 +71,12 @@ def _cut(kind: type[C], stored: dict[str, Any]) -> C:
         goal=_goal(stored["goal"]),
         rows=_typed(stored["rows"], int),
         dropped=_typed(stored["dropped"], int),
-        negatives_kept=_typed(stored["negatives_kept"], float, int, type(None)),
+        negatives_kept=_typed(stored["negatives_kept"], *_AMOUNT),
         counts=counts,
         metrics={lookup(name).name: _estimate(each) for name, each in stored["metrics"].items()},
-        cost=_typed(stored["cost"], float, int, type(None)),
+        cost=_typed(stored["cost"], *_AMOUNT),
+        cost_of_flagging_nothing=_typed(stored.get("cost_of_flagging_nothing"), *_AMOUNT),
+        groups={by: _texts(names) for by, names in stored.get("groups", {}).items()},
         expected={name: _number(value) for name, value in stored["expected"].items()},
         single=None if single is None else _single(single),
         certified=_typed(stored["certified"], bool),
@@ -119,6 +121,10 @@ def _labels(stored: Any) -> tuple[Label, ...]:
     return tuple(_typed(label, *_LABEL) for label in _typed(stored, list))
 
 
+def _texts(stored: Any) -> tuple[str, ...]:
+    return tuple(_typed(text, str) for text in _typed(stored, list))
+
+
 def _scale(scale: ScoreScale) -> ScoreScale:
     if scale.name not in get_args(ScaleName) or not 0 <= _number(scale.share_in_0_to_1) <= 1:
         raise ValueError("its scale is impossible")
@@ -129,7 +135,7 @@ def _goal(stored: dict[str, Any]) -> Goal:
     """It must be one that `choose` would have accepted."""
     stored = dict[str, Any](review=False, by=[], per=None) | stored
     goal = Goal(**{field.name: stored[field.name] for field in dataclasses.fields(Goal)})
-    require, by = (tuple(_typed(x, str) for x in _typed(y, list)) for y in (goal.require, goal.by))
+    require, by = _texts(goal.require), _texts(goal.by)
     fp, fn = (_typed(cost, int, float, str, type(None)) for cost in (goal.cost_fp, goal.cost_fn))
     implied = _typed(goal.objective, str) in IMPLIED
     budget = "100%" if _typed(goal.budget, int, float, type(None)) == 1.0 else goal.budget

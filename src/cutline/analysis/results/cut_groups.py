@@ -96,7 +96,9 @@ def _gain(cut: Choice) -> str:
         return f"Expect {said} on new rows. No single threshold keeps the same promises."
     threshold, other = cut.single
     is_better = (expected > other) == bool(metric and metric.higher_is_better)
-    noise = cut.metrics[name].standard_error if name in cut.metrics else 0
+    # A cost varies at least as much as the number of errors behind it.
+    errors = max(cut.counts.fp + cut.counts.fn, 1) if cut.counts else 1
+    noise = cut.metrics[name].standard_error if name in cut.metrics else expected / errors**0.5
     verdict = "a gain within the noise" if abs(expected - other) < noise else "a gain"
     verdict = verdict if is_better and text(expected) != text(other) else "no gain"
     lead = "Cross-fitting expects" if cut.goal.is_tuned or cut.goal.budget is not None else "Expect"

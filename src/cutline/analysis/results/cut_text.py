@@ -1,6 +1,5 @@
 """How a `Cut` reads."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,7 +13,7 @@ from cutline.analysis.results.report import Report
 from cutline.analysis.results.shortfall_text import advice, refusal
 from cutline.analysis.sections.review import ReviewSection, review_note
 from cutline.analysis.sections.two_classes import MatrixSection
-from cutline.formulas.counts import Counts, flagged
+from cutline.formulas.counts import flagged
 from cutline.formulas.names import in_a_sentence, lookup
 from cutline.render.document import Block, Document, Tone
 from cutline.render.text import number
@@ -100,7 +99,7 @@ def _costs(cut: Choice, total: float) -> Iterator[str]:
     elif not cut.labels and cut.counts is not None:
         share = f"{percent(flagged(cut.counts))} of the rows{weight_text(cut)}"
         said = f"It flags {share}, at a total cost of {amount(total)}"
-    if math.isfinite(idle := sum(map(_cost_of_flagging_nothing, each))):
+    if (idle := cut.cost_of_flagging_nothing) is not None:
         said += f", against {amount(idle)} for flagging nothing"
     expected = amount(sum(own.expected.get("cost", 0) for own in each))
     if cut.goal.is_one_threshold:
@@ -110,17 +109,6 @@ def _costs(cut: Choice, total: float) -> Iterator[str]:
         f"Costs assumed: {_price(cut.goal.cost_fp)} for a false positive, and "
         f"{_price(cut.goal.cost_fn)} for a false negative."
     )
-
-
-def _cost_of_flagging_nothing(cut: Choice) -> float:
-    """NaN for a saved cut with per-row costs, whose file does not have their sum."""
-    if cut.searched is not None:
-        positives = cut.searched.tally.positives.sum()
-    elif cut.counts is not None and not (cut.goal.per_row_costs and cut.counts.tp + cut.counts.fn):
-        positives = cut.counts.tp + cut.counts.fn
-    else:
-        return math.nan
-    return float(cut.goal.cost(Counts(fn=positives)))
 
 
 def _price(cost: float | str | None) -> str:
