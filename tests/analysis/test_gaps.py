@@ -8,8 +8,8 @@ import pytest
 from sklearn import metrics
 
 from cutline import Predictions, compare, evaluate
-from cutline.analysis import gaps
 from cutline.analysis.families import binary_ranking
+from cutline.analysis.slices import gaps
 from cutline.uncertainty import rests
 
 ROWS = 3000
@@ -88,6 +88,12 @@ def test_units_on_both_sides_move_the_two_together(sign, slices):
     gap = evaluate(model, by=site, metric="recall").slices["slice"][0].gap
     paired = np.std(first - others.mean(axis=0), ddof=1) / 2000**0.5
     assert gap.standard_error == pytest.approx(paired, rel=0.01)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_lone_slice_has_no_rest():
+    model = Predictions(truth=[0, 0, 0], predicted=[0, 1, 0])
+    assert "undefined" in evaluate(model, by=[*"aaa"]).slices["slice"]["a"].gap.reason
 
 
 def test_a_heavy_slice_leaves_the_rest_exact():

@@ -8,6 +8,7 @@ import numpy as np
 from cutline.errors import InputError, option
 from cutline.inputs.classes import listed
 from cutline.inputs.labels import Labels
+from cutline.kernels.counting import count_cells
 from cutline.sources.batch import Batch, Field
 from cutline.types import Array, Bools, Floats, Ints
 
@@ -72,18 +73,19 @@ def count_strata(batch: Batch, dropped: Bools | bool) -> dict[tuple[str, int], i
 
     Ignored rows count, since they stand for rows of the population that would be ignored too.
     """
-    strata, sizes = batch[STRATUM], batch[STRATUM_ROWS]
+    strata, sizes = batch[STRATUM], np.asarray(batch[STRATUM_ROWS])
     assert isinstance(strata, Labels)
-    pairs, pair = np.unique(strata.codes + 1j * np.asarray(sizes), return_inverse=True)
-    if len(pairs) > _MOST_STRATA:
+    distinct, is_kept = np.unique(sizes), ~np.broadcast_to(dropped, len(strata.codes))
+    codes, shape = [strata.codes, distinct.searchsorted(sizes)], [len(strata.values), len(distinct)]
+    (stratum, size), (_, kept) = count_cells(codes, shape, [None, is_kept])
+    if len(kept) > _MOST_STRATA:
         raise InputError(
             f"There are over {_MOST_STRATA:,} strata or sizes of strata. Check "
             f"{option('stratum')} and {option('stratum_rows')}, or give {option('weight')} instead."
         )
-    kept = np.bincount(pair, ~np.broadcast_to(dropped, len(pair)))
     counted = Counter[tuple[str, int]]()
-    for each, rows in zip(pairs, kept, strict=True):
-        counted[str(strata.values[int(each.real)]), int(each.imag)] += int(rows)
+    for code, population, rows in zip(stratum, distinct[size], kept, strict=True):
+        counted[str(strata.values[code]), int(population)] += int(rows)
     return dict(counted)
 
 

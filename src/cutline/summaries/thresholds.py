@@ -71,9 +71,9 @@ def shortest_between(below: Any, lowest: Any) -> float:
         widest = min(leading, math.floor(math.log10(gap)) + 1) if gap else leading
         for exponent in range(widest, leading - 21, -1):
             step = Fraction(10) ** exponent
-            near = [(middle // step + offset) * step for offset in (0, 1, -1)]
-            for decimal in sorted(near, key=lambda decimal: abs(decimal - middle)):
-                if separates(threshold := _as_number(decimal)):
+            steps, over = divmod(middle, step)
+            for offset in (0, 1, -1) if 2 * over <= step else (1, 0, -1):
+                if separates(threshold := _as_number((steps + offset) * step)):
                     return threshold
     return math.inf if lowest is None else lowest.item()
 

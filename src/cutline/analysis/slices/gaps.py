@@ -66,7 +66,8 @@ class Gaps(NamedTuple):
         if options.risk is not None:
             looks = sum(map(len, data.layout.slices.values())) * max(len(data.layout.models) - 1, 1)
             tails = [options.risk / 2, options.risk / 2 / looks]
-        if data is not jobs[0].data:
+        # A table is quicker to fit again than all its other metrics' intervals are to work out.
+        if data is not jobs[0].data or (metric.family == "counts" and not data.sampling.has_units):
             jobs = [job.narrowed(metric, data) for job in jobs]
         subject = _Subject(jobs, metric, tails)
         slices = subject.measured(by)
@@ -179,7 +180,7 @@ class _Subject(NamedTuple):
         whole, low, high, error = self.measured(None)
         part = finite_or_zero(ratio(explained, error))
         left = np.sqrt(np.maximum(1 - part**2 * (1 - correlation**2), 0)) - correlation * part
-        stretch = np.fmax(ratio(left, 1 - share), 1)
+        stretch = np.maximum(finite_or_zero(ratio(left, 1 - share)), 1)
         lowest, highest = self.metric.range
         span = (lowest - highest, highest - lowest) if self.jobs[1:] else (lowest, highest)
         ends = (np.clip(value + (end - whole) * stretch, *span) for end in (low, high))
