@@ -1,12 +1,16 @@
 """Class scores, many labels, units and weighted guarantees, on disk and on a cluster."""
 
 import json
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from cutline import Predictions, choose, compare, evaluate
+from cutline.analysis.deciding import decide
+from cutline.analysis.rows.subjects import open_data
+from cutline.sources.request import Request
 from tests.sources.test_every_source import assert_same, models_of
 
 ROWS, KINDS = 6000, list("abcdefgh")
@@ -121,3 +125,38 @@ def test_cells_past_the_range_of_a_cell_number():
     answers = truth, np.where(truth < 7, 0, truth)
     result = compare(*(Predictions(truth=truth, predicted=x) for x in answers), by={"site": site})
     assert (result.broken, result.slices["site"][3].broken) == (6, 1)
+
+
+@pytest.fixture
+def no_room_for_cells(monkeypatch):
+    monkeypatch.setattr("cutline.analysis.rows.data._FEW_CELLS", 0)
+
+
+@pytest.mark.parametrize("name", ["classes with units", "units", "units compared", "abstention"])
+def test_the_answers_are_the_same_from_cells_on_disk(path, no_room_for_cells, name):
+    assert_same(JOBS[name](models_of(path), memory_limit="300kB"), JOBS[name](models_of(path)))
+
+
+def test_many_cells_stay_on_disk_with_each_unit_in_one_part(path, no_room_for_cells):
+    model = models_of(path)(**CLASSES, unit="customer")
+    with open_data([model], Request(memory_limit="300kB", by="site")) as data:
+        parts = [cells.rows for cells in data.answers([decide(data, None)], "site")]
+    assert sum(part.rows.sum() for part in parts) == ROWS
+    assert max(len(part.rows) for part in parts) < ROWS / 4
+    assert sum(len(set(part.unit)) for part in parts) == data.layout.units
+
+
+@pytest.mark.parametrize("unit", [None, "customer"])
+@pytest.mark.parametrize("roles", [BINARY, CLASSES], ids=["binary", "classes"])
+def test_sliced_rows_that_are_kept_in_memory_fit_in_the_limit(path, roles, unit):
+    frame, rng = pd.concat([pd.read_parquet(path)] * 5), np.random.default_rng(1)
+    frame["customer"] = rng.integers(len(frame) // 5, size=len(frame))
+    by = {name: rng.integers(20, size=len(frame)) for name in "xyz"}
+    model = Predictions(frame, **roles, unit=unit)
+    evaluate(model, by=by, threshold=1 if roles is BINARY else None)  # Imports take memory too.
+    tracemalloc.start()
+    evaluate(model, by=by, threshold=1 if roles is BINARY else None)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    with open_data([model], Request(memory_limit=peak, by=by)) as data:
+        assert not data.in_memory

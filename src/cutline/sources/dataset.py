@@ -20,7 +20,7 @@ from cutline.sources.plan import Plan, make_plan
 from cutline.sources.predictions import Predictions
 from cutline.sources.request import Request
 from cutline.sources.rows import Dataset, Rows
-from cutline.sources.storage.budget import bytes_for_labels, bytes_per_row
+from cutline.sources.storage.budget import bytes_for_task, bytes_per_row
 from cutline.sources.storage.store import Store
 from cutline.sources.storage.workspace import Workspace
 from cutline.sources.tables.base import InputTable
@@ -72,9 +72,7 @@ def _read(tables: Sequence[InputTable], plan: Plan, store: Store, identify: bool
         batches = InMemory([concatenate(batches)])
     book = Codebook(census, batches)
     layout = book.layout
-    if layout.task == "multilabel":
-        scored = sum(model.score_range is not None for model in layout.models)
-        store.row_bytes += bytes_for_labels(len(layout.classes), len(layout.models), scored)
+    store.row_bytes += bytes_for_task(layout)
     if census.lines <= store.capacity:
         parts: Parts[Rows] = InMemory([book.encode(concatenate(batches))])
     else:

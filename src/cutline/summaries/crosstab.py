@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from cutline.kernels.coding import code_type
 from cutline.kernels.counting import count_cells
 from cutline.types import Array, Floats, Ints
 
@@ -56,6 +57,18 @@ class Crosstab:
 
     def __add__(self, other: Self) -> Self:
         return self.merged([self, other])
+
+    def dealt(self, buckets: int) -> dict[int, Self]:
+        """In pieces, by the remainder of each cell's first code."""
+        bucket = self.index[0] % buckets
+        order = bucket.astype(code_type(buckets)).argsort(stable=True)
+        pieces = np.split(order, np.bincount(bucket).cumsum()[:-1])
+        return {number: self._take(cells) for number, cells in enumerate(pieces) if len(cells)}
+
+    def _take(self, cells: Ints) -> Self:
+        rows, index = self.rows[cells], tuple(axis[cells] for axis in self.index)
+        sums = (self.weight[cells], self.squares[cells]) if self.weighted else (rows, rows)
+        return type(self)(self.shape, index, rows, *sums)
 
     @property
     def weighted(self) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from cutline.kernels.coding import code_type
 from cutline.kernels.counting import sum_into
 from cutline.kernels.ordering import block_starts, falling_order
 from cutline.summaries.parts import InMemory, Parts
@@ -152,8 +153,15 @@ def _summed(pieces: list[UnitSums]) -> UnitSums:
     if are_alike and (keys[0][1:] > keys[0][:-1]).all():
         return first._replace(sums=first.sums + pieces[1].sums) if pieces[1:] else first
     end = max(int(key.max(initial=0)) for key in keys) + 1
-    if end <= 4 * sum(map(len, keys)):
+    if end <= (entries := sum(map(len, keys))):
         distinct = np.arange(end)
+    elif end <= 32 * entries:
+        is_used = np.zeros(end, np.bool)
+        for key in keys:
+            is_used[key] = True
+        distinct, places = np.flatnonzero(is_used), np.empty(end, code_type(entries))
+        places[distinct] = np.arange(len(distinct))
+        keys = [*map(places.take, keys)]
     else:
         distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
         keys = np.split(places, np.cumsum([len(key) for key in keys[:-1]]))

@@ -32,7 +32,7 @@ from cutline.uncertainty.sampling import Sampling
 
 T = TypeVar("T")
 
-_ROWS_FOR_THREADS = 20_000
+_ROWS_FOR_THREADS, _FEW_CELLS = 20_000, 50_000
 _SMALL_PART, _FEWEST_ROWS = 1 << 15, 1 << 10
 """The scores in one, and its rows however many classes they have."""
 
@@ -271,12 +271,21 @@ class Data:
             codes += [decision.answers(rows) for decision in decisions]
             return Crosstab.of(codes, shape, rows.weight, rows.count)
 
-        table = self.parts.map(crosstab).total()
-        truth, *answers = table.index[len(leading) :]
-        group = np.zeros_like(truth) if by is None else table.index[len(leading) - 1]
-        codes = (table.index[0] if count else None for count in (units, strata))
-        cells = WeightedRows(group, groups, table.rows, table.weight, table.squares, *codes)
-        return InMemory([Answers(cells, truth, answers)])
+        def cells(table: Crosstab) -> Answers:
+            truth, *answers = table.index[len(leading) :]
+            group = np.zeros_like(truth) if by is None else table.index[len(leading) - 1]
+            codes = (table.index[0] if count else None for count in (units, strata))
+            rows = WeightedRows(group, groups, table.rows, table.weight, table.squares, *codes)
+            return Answers(rows, truth, answers)
+
+        tables, most = self.parts.map(crosstab), min(math.prod(shape), self.layout.rows)
+        is_large = units and most > _FEW_CELLS
+        buckets = math.ceil(len(self._first_rows) / 2 * most / self.layout.rows) if is_large else 1
+        if buckets > 1:
+            # There may be a cell for nearly every row, so they stay in parts, of whole units.
+            dealt = partial(Crosstab.dealt, buckets=buckets)
+            return tables.exchange(dealt, Crosstab.merged).map(cells).persist()
+        return InMemory([cells(tables.total())])
 
 
 def _some_classes(rows: Rows, model: int, block: slice) -> Rows:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -62,8 +62,8 @@ class ClassesSection(Section):
         for family in families.values():
             estimates |= family.by_class(slots.group, slots.label, job.options.tail)
         if layout.task == "multiclass":
-            (answers,) = job.data.answers([job.decision], by)
-            cells = _confusions(answers, len(layout.answers))
+            confusions = partial(_confusions, classes=len(layout.answers))
+            cells = job.data.answers([job.decision], by).map(confusions).total()
         ranked = families.get("class ranking")
         worst = ranked.worst_curves() if by is None and isinstance(ranked, ClassRanking) else {}
         tp, _, fn, _ = slots.tables.counts

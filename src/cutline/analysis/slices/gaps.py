@@ -11,7 +11,7 @@ from cutline.analysis.families.binary_counts import BinaryCounts
 from cutline.analysis.families.family import Family
 from cutline.analysis.measures.estimate import Estimate, defined
 from cutline.analysis.measures.job import Job
-from cutline.analysis.rows.data import Data
+from cutline.analysis.rows.data import Answers, Data
 from cutline.analysis.rows.subsets import sliced
 from cutline.formulas.counts import ratio
 from cutline.formulas.registry import Metric
@@ -142,7 +142,13 @@ class _Subject(NamedTuple):
         is_table = type(self._families(by)[0][0]) is BinaryCounts
         if not (data.sampling.has_units and is_table and data.layout.task != "multilabel"):
             return np.zeros(groups)
-        [cells] = data.answers([job.decision for job in self.jobs], by)
+        parts = data.answers([job.decision for job in self.jobs], by)
+        shared, own, rest = np.sum([self._comovement(by, cells) for cells in parts], axis=0)
+        spread = np.sqrt(own * np.maximum(rest, 0))
+        return finite_or_zero(ratio(shared, spread)).clip(-1, 1)
+
+    def _comovement(self, by: str, cells: Answers) -> Floats:
+        """Over some whole units: each slice's covariance with its rest, and the two variances."""
         rows = cells.rows
         assert rows.unit is not None
         starts = block_starts(rows.unit, rows.group)
@@ -157,13 +163,12 @@ class _Subject(NamedTuple):
             return np.add.reduceat((new - sum(old)) * rows.weight, starts)
 
         # A row moves a rest in about the way that it moves the whole.
-        inside, on_whole = moved(by, rows.group, groups), moved(None, 0 * rows.group, 1)
+        inside, on_whole = moved(by, rows.group, rows.groups), moved(None, 0 * rows.group, 1)
         by_unit = np.bincount(unit, on_whole)
         outside = (everywhere := by_unit[unit]) - on_whole
         terms = np.array([inside * outside, inside**2, outside**2 - everywhere**2])
-        shared, own, lost = sum_into(group, terms, groups)
-        spread = np.sqrt(own * np.maximum(np.square(by_unit).sum() + lost, 0))
-        return finite_or_zero(ratio(shared, spread)).clip(-1, 1)
+        shared, own, lost = sum_into(group, terms, rows.groups)
+        return np.array([shared, own, np.square(by_unit).sum() + lost])
 
     def _families(self, by: str | None) -> list[tuple[Family, int]]:
         each = (job.family(self.metric.family, by) for job in self.jobs)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cutline.errors import InputError, option
 from cutline.sources.batch import ColumnSpec
+from cutline.sources.rows import Layout
 
 PROCESS_BYTES = 250_000_000
 """What Python and the libraries may take, on top of the limit."""
@@ -22,6 +23,9 @@ _MOST_BATCH_ROWS = 1 << 20
 _MODEL_BYTES, _COLUMN_BYTES = 120, 16
 _FORM_BYTES = {"amounts": 16, "slices": 16, "units": 150, "ids": 150, "optional_ids": 150}
 _CLASS_BYTES = {"scores": 40, "indicators": 2}
+_CLASSES_BYTES = 60
+_SLICING_BYTES = {(True, False): 20, (True, True): 160, (False, False): 80, (False, True): 350}
+"""For each model, by whether the task is binary and whether it has units."""
 _LABEL_BYTES, _SCORED_LABEL_BYTES, _TAG_BYTES, _USUAL_TAGS = 4, 60, 140, 10
 
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?", re.IGNORECASE)
@@ -52,10 +56,17 @@ def default_limit() -> int:
     return max(total - PROCESS_BYTES, total // 4) // 2
 
 
-def bytes_for_labels(labels: int, models: int, scored: int) -> int:
-    """What a multilabel analysis adds to a row: a little a label, and more a tag that it has."""
-    each = labels * _LABEL_BYTES + min(labels, _USUAL_TAGS) * _TAG_BYTES
-    return models * each + scored * labels * _SCORED_LABEL_BYTES
+def bytes_for_task(layout: Layout) -> int:
+    """What a row takes beyond its columns, which is known only once they have all been read."""
+    models, is_binary = len(layout.models), layout.task == "binary"
+    slicing = _SLICING_BYTES[is_binary, bool(layout.units)]
+    size = models * (len(layout.slicings) * slicing + (0 if is_binary else _CLASSES_BYTES))
+    if layout.task == "multilabel":
+        # A little a label, and more a tag that it has.
+        labels = len(layout.classes)
+        size += models * (labels * _LABEL_BYTES + min(labels, _USUAL_TAGS) * _TAG_BYTES)
+        size += labels * sum(_SCORED_LABEL_BYTES for x in layout.models if x.score_range)
+    return size
 
 
 def bytes_per_row(specs: Iterable[ColumnSpec], models: int) -> int:
