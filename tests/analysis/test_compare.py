@@ -159,3 +159,14 @@ def test_never_answering_a_hard_class_wins_nothing():
     comparison = compare(*rows, metric="macro_precision", max_drop=0.02)
     assert comparison["macro_precision"].candidate == pytest.approx((0.5 + 1 + 0) / 3)
     assert comparison.gate.status == "fail"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_models_that_tie_are_ranked_in_the_order_given(seed):
+    rng = np.random.default_rng(seed)
+    truth, weight = rng.random(400) < 0.3, rng.lognormal(size=400)
+    perfect = (
+        Predictions(truth=truth, score=truth + rng.random(400) / 2, weight=weight, name=x)
+        for x in "abc"
+    )
+    assert [each.name for each in compare(*perfect).ranking] == ["a", "b", "c"]

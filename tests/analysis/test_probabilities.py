@@ -218,3 +218,16 @@ def test_copies_of_a_row_in_its_unit_do_not_narrow_a_band():
 def test_a_curve_of_other_scores_has_no_miscalibration():
     assert np.isnan(Curve(truth=[0, 1], score=[-1, 2]).miscalibration)
     assert np.isnan(Curve(truth=[], score=[]).miscalibration)
+
+
+def test_slices_whose_rows_are_alike_have_a_miscalibration_with_units():
+    rng = np.random.default_rng(0)
+    group = np.arange(300) // 2
+    score, weight = rng.random(150).round(2)[group], rng.lognormal(size=300)
+    rows = Predictions(truth=group % 2, score=score, weight=weight, unit=np.arange(300) % 7)
+    table = evaluate(rows, by=group, metric="miscalibration").slices["slice"].table()
+    lows = [
+        x for x, name in zip(table["low"], table["metric"], strict=True) if name == "miscalibration"
+    ]
+    assert len(lows) == 150
+    assert np.isfinite(lows).all()

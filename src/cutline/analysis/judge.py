@@ -159,7 +159,9 @@ def standings(jobs: Sequence[Job], cards: Sequence[Scorecard]) -> tuple[Standing
     assert risk is not None
     found = [card.metrics[metric.name] for card in cards]
     values = np.array([each.value for each in found])
-    order = np.argsort(-values if metric.higher_is_better else values, kind="stable").tolist()
+    # Rounded, so that the order of a sum does not part two models that tie.
+    keys = (-values if metric.higher_is_better else values).round(12)
+    order = keys.argsort(kind="stable").tolist()
 
     def is_tied(model: int) -> bool:
         if np.isnan(values[model]) or model == order[0]:

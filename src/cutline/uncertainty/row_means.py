@@ -47,7 +47,9 @@ class RowMeans:
     @property
     def design_effects(self) -> Floats:
         """How many times units multiply each variance."""
-        return np.asarray(np.fmax(ratio(self.variances, self._if_independent), 1))
+        return np.asarray(
+            np.maximum(finite_or_zero(ratio(self.variances, self._if_independent)), 1)
+        )
 
 
 def influence_on_means(line: Floats, part: Terms) -> Floats:
