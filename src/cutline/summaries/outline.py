@@ -90,6 +90,10 @@ def _reaching(running: Array, levels: Array) -> Ints:
 
 
 def _last_reaching(values: Array, levels: Array, highest: Values) -> Ints:
-    """Where the values last reach each of the levels, if that is before their end."""
+    """Where the values last reach each of the rising levels, if that is before their end."""
     within = levels[(levels > values[-1]) & ~(levels > highest)]
-    return np.array([max((values >= level).tobytes().rfind(1), 0) for level in within], np.intp)
+    found = np.empty(len(within), np.intp)
+    for number, level in enumerate(within):
+        found[number] = last = max((values >= level).tobytes().rfind(1), 0)
+        values = values[: last + 1]
+    return found

@@ -37,6 +37,8 @@ class Outcomes(NamedTuple):
         """The weights and their squares: shape (2, 4, groups)."""
         rows = self.rows
         cell, amounts = self.outcome * rows.groups + rows.group, [rows.weight, rows.squares]
+        if rows.weigh_one_each:
+            return np.tile(np.bincount(cell, minlength=4 * rows.groups), 2).reshape(2, 4, -1)
         return sum_into(cell, np.array(amounts), 4 * rows.groups).reshape(2, 4, -1)
 
 

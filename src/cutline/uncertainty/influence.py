@@ -47,7 +47,10 @@ class WeightedRows:
 
     def regrouped(self, chosen: Ints, group: Ints, groups: int) -> "WeightedRows":
         """Some of the rows, perhaps repeated, in new groups."""
-        amounts = (column[chosen] for column in (self.rows, self.weight, self.squares))
+        amounts = (
+            column[chosen] if any(column.strides) else np.broadcast_to(column[:1], len(chosen))
+            for column in (self.rows, self.weight, self.squares)
+        )
         codes = (None if each is None else each[chosen] for each in (self.unit, self.stratum))
         return WeightedRows(group, groups, *amounts, *codes)
 
@@ -85,10 +88,11 @@ class Influence:
 
     @classmethod
     def total(cls, each: Iterable["Influence"]) -> Self:
-        """They must all have been gathered into as many buckets."""
+        """They must have been gathered into as many buckets. All but the first are used up."""
 
         def added() -> Parts[UnitSums]:
-            return held[0].chain(held[1:]).exchange(lambda part: {part.bucket: part}, _summed)
+            summed = partial(_summed, overwrite=isinstance(held[0], InMemory))
+            return held[0].chain(held[1:]).exchange(lambda part: {part.bucket: part}, summed)
 
         held: list[Parts[UnitSums]] = []
         for influence in each:
@@ -147,11 +151,13 @@ def _dealt(part: UnitSums, buckets: int) -> dict[int, UnitSums]:
     }
 
 
-def _summed(pieces: list[UnitSums]) -> UnitSums:
+def _summed(pieces: list[UnitSums], *, overwrite: bool = False) -> UnitSums:
     first, keys = pieces[0], [piece.key for piece in pieces]
     are_alike = len(keys) <= 2 and np.array_equal(keys[0], keys[-1])
     if are_alike and (keys[0][1:] > keys[0][:-1]).all():
-        return first._replace(sums=first.sums + pieces[1].sums) if pieces[1:] else first
+        last = pieces[-1].sums
+        sums = np.add(first.sums, last, out=last if overwrite else None) if pieces[1:] else last
+        return first._replace(sums=sums)
     end = max(int(key.max(initial=0)) for key in keys) + 1
     if end <= (entries := sum(map(len, keys))):
         distinct = np.arange(end)

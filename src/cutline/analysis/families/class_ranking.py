@@ -43,11 +43,9 @@ class _Block(NamedTuple):
 
 class ClassRanking(Family):
     def fit(self) -> None:
-        pulls = self._fit_classes()
-        every = slice(0, len(self.data.layout.classes))
-        rows = self.data.for_areas(self.decision.model, self.by, every, pooled=True)
-        self._micro, below = rows.areas()
-        self._influences = pulls, rows.influence(self._micro.influence, below)
+        self._influences: list[Influence] = []
+        fits = self._fit_classes, self._fit_micro
+        self._variances = np.vstack([self._variances_of(fit()) for fit in fits])
         self._own = [_NAMES.index(metric.name) for metric in self.metrics]
         self.values = np.vstack([self._means, self._micro.values])[self._own]
 
@@ -99,9 +97,11 @@ class ClassRanking(Family):
         outlines = data.each(lambda x: data.label(model, x).outline(0, None), worst)
         return dict(zip(worst, outlines, strict=True))
 
-    @cached_property
-    def _variances(self) -> Floats:
-        return np.vstack([influence.variances() for influence in self._influences])
+    def _variances_of(self, influence: Influence) -> Floats:
+        """It takes room for every row, so it is kept only for pairing with another model's."""
+        if len(self.data.layout.models) > 1:
+            self._influences.append(influence)
+        return influence.variances()
 
     @property
     def _slot_groups(self) -> Ints:
@@ -136,6 +136,12 @@ class ClassRanking(Family):
             rows.influence(partial(_on_means, areas, slopes[:, classes].reshape(6, -1)), below)
             for classes, rows, areas, below, _ in found
         )
+
+    def _fit_micro(self) -> Influence:
+        every = slice(0, len(self.data.layout.classes))
+        rows = self.data.for_areas(self.decision.model, self.by, every, pooled=True)
+        self._micro, below = rows.areas()
+        return rows.influence(self._micro.influence, below)
 
     def _block(self, classes: slice) -> _Block:
         rows = self.data.for_areas(self.decision.model, self.by, classes)

@@ -201,8 +201,7 @@ class Data:
             if keys is not None:
                 key: Ints = keys
             elif rows.unit is None:
-                end = first + score.shape[-1]
-                key = np.arange(first, end, dtype=np.int32 if end < 1 << 31 else np.int64)
+                key = _row_numbers(rows, first)
             else:
                 key = rows.unit if group is None else unit_key(rows.unit, group, groups)
             found = {"score": score, "truth": own.truth, "key": key, "known": own.known}
@@ -213,9 +212,12 @@ class Data:
         return self.parts.map(columns, self._first_rows)
 
     def _gapless_keys(self, by: str | None) -> Ints | None:
-        """Sums by unit and slice are much quicker if only the pairs that occur are numbered."""
-        if not self.in_memory or by is None or (rows := next(iter(self.parts))).unit is None:
+        """In memory, all the classes share them. Only the units that a slice has are numbered."""
+        if not self.in_memory:
             return None
+        (rows,) = self.parts
+        if rows.unit is None or by is None:
+            return _row_numbers(rows, 0) if rows.unit is None else rows.unit
         keys = unit_key(rows.unit, rows.groups[by], self.groups(by))
         return np.unique(keys, return_inverse=True)[1]
 
@@ -286,6 +288,11 @@ class Data:
             dealt = partial(Crosstab.dealt, buckets=buckets)
             return tables.exchange(dealt, Crosstab.merged).map(cells).persist()
         return InMemory([cells(tables.total())])
+
+
+def _row_numbers(rows: Rows, first: int) -> Ints:
+    end = first + rows.length
+    return np.arange(first, end, dtype=np.int32 if end < 1 << 31 else np.int64)
 
 
 def _some_classes(rows: Rows, model: int, block: slice) -> Rows:
