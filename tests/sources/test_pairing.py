@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from cutline.errors import InputError
-from cutline.sources import ids as matching
 from cutline.sources.dataset import open_dataset
+from cutline.sources.joining import ids as matching
 from cutline.sources.predictions import Predictions
 from cutline.sources.request import Request
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from cutline import InputError, Predictions
-from cutline.sources import census
+from cutline.sources.coding import census
 from cutline.sources.dataset import open_dataset
 from cutline.sources.request import Request
 

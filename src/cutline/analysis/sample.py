@@ -16,7 +16,7 @@ from cutline.analysis.results.labelling_plan import LabellingPlan
 from cutline.errors import InputError, option
 from cutline.formulas.names import lookup
 from cutline.sources.request import Request
-from cutline.sources.unlabelled import open_unlabelled
+from cutline.sources.samples.unlabelled import open_unlabelled
 from cutline.summaries.thresholds import checked_threshold
 
 

@@ -12,8 +12,8 @@ from cutline.inputs.classes import listed, typed_label
 from cutline.inputs.lists import as_cells
 from cutline.sources.files import Kind, copy_pipe, is_pipe, open_table
 from cutline.sources.files.reader import numbered_columns
+from cutline.sources.planning.roles import ROLES
 from cutline.sources.predictions import Predictions
-from cutline.sources.roles import ROLES
 from cutline.sources.storage.budget import default_limit
 from cutline.sources.storage.workspace import Workspace
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from cutline.errors import InputError
 from cutline.inputs.arrays import FromBfloat16, alike, as_array, is_bfloat16, is_dask, is_frame
-from cutline.sources.roles import ROLES
+from cutline.sources.planning.roles import ROLES
 from cutline.summaries.pile import Pile
 from cutline.types import Array, ArrayLike
 

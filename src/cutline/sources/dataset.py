@@ -8,18 +8,18 @@ from functools import partial
 from cutline.inputs.arrays import is_dask
 from cutline.inputs.checks import by_position
 from cutline.sources.batch import concatenate
-from cutline.sources.census import Census
-from cutline.sources.codebook import Codebook
-from cutline.sources.doubts import doubts
+from cutline.sources.coding.census import Census
+from cutline.sources.coding.codebook import Codebook
+from cutline.sources.coding.doubts import doubts
+from cutline.sources.coding.one_hot import one_hot_as_labels
 from cutline.sources.excerpts import Excerpts
-from cutline.sources.fair_labels import fairness_notes
-from cutline.sources.join import joined
-from cutline.sources.labelling import is_labelling
-from cutline.sources.one_hot import one_hot_as_labels
-from cutline.sources.plan import Plan, make_plan
+from cutline.sources.joining.join import joined
+from cutline.sources.planning.plan import Plan, make_plan
 from cutline.sources.predictions import Predictions
 from cutline.sources.request import Request
 from cutline.sources.rows import Dataset, Rows
+from cutline.sources.samples.fair_labels import fairness_notes
+from cutline.sources.samples.labelling import is_labelling
 from cutline.sources.storage.budget import bytes_for_task, bytes_per_row
 from cutline.sources.storage.store import Store
 from cutline.sources.storage.workspace import Workspace

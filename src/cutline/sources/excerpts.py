@@ -16,10 +16,10 @@ from cutline.errors import InputError, option
 from cutline.inputs.arrays import is_missing
 from cutline.inputs.values import as_text
 from cutline.sources.batch import ORIGIN, PIECE_BITS, ColumnSpec, length
-from cutline.sources.ids import ids_of
-from cutline.sources.roles import column_key, is_name, several_columns
+from cutline.sources.joining.ids import ids_of
+from cutline.sources.planning.roles import column_key, is_name, several_columns
+from cutline.sources.planning.slice_terms import tables_with
 from cutline.sources.rows import Cell, Excerpt
-from cutline.sources.slice_terms import tables_with
 from cutline.sources.storage.store import Store
 from cutline.sources.tables.base import InputTable
 

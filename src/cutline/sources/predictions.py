@@ -16,10 +16,10 @@ from cutline.inputs.lists import labels_and_top_scores
 from cutline.inputs.values import tidy
 from cutline.sources.adding import Stacked, stacked
 from cutline.sources.batch import OUTPUT_ROLES, ColumnSpec, Field
-from cutline.sources.guessing import guessed_columns
-from cutline.sources.labelling import is_labelling, select_design, unnamed_columns
-from cutline.sources.roles import column_spec, is_name
-from cutline.sources.shapes import with_class_axis
+from cutline.sources.planning.guessing import guessed_columns
+from cutline.sources.planning.roles import column_spec, is_name
+from cutline.sources.planning.shapes import with_class_axis
+from cutline.sources.samples.labelling import is_labelling, select_design, unnamed_columns
 from cutline.sources.tables.base import InputTable
 from cutline.sources.tables.frames import FrameTable
 from cutline.types import Label

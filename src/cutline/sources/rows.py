@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from cutline.sources.samples.strata import StratumSizes
 from cutline.sources.slicings import Scale, Slicing
-from cutline.sources.strata import StratumSizes
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Bools, Floats, Ints, Label
 

@@ -17,7 +17,7 @@ from cutline.analysis.rules.threshold import Threshold
 from cutline.errors import InputError, option
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Layout, Model, Output, Rows
-from cutline.sources.strata import StratumSizes
+from cutline.sources.samples.strata import StratumSizes
 from cutline.summaries.parts import InMemory
 from cutline.types import Bools, Ints
 

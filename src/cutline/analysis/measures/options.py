@@ -11,7 +11,7 @@ from cutline.errors import InputError
 from cutline.formulas.names import base_name, lookup, plain_name
 from cutline.formulas.names import names as names_of
 from cutline.formulas.registry import Metric
-from cutline.sources.roles import is_table
+from cutline.sources.planning.roles import is_table
 from cutline.sources.rows import Model
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from cutline.errors import InputError
 from cutline.render.output import check_output, expanded
-from cutline.sources.labelling import CELLS, DRAW, LABEL, RANK, SCORE, STRATUM, STRATUM_ROWS
-from cutline.sources.strata import ranks_within
+from cutline.sources.samples.labelling import CELLS, DRAW, LABEL, RANK, SCORE, STRATUM, STRATUM_ROWS
+from cutline.sources.samples.strata import ranks_within
 from cutline.summaries.thresholds import flags
 from cutline.types import Array, FilePath, Ints
 

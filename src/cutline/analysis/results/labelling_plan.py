@@ -17,8 +17,8 @@ from cutline.errors import option
 from cutline.formulas.names import lookup
 from cutline.render.document import Document, Table
 from cutline.render.spreadsheet import write_rows
-from cutline.sources.labelling import CELLS, CHECK, LABEL, checksum, kept_as_text
 from cutline.sources.rows import Cell
+from cutline.sources.samples.labelling import CELLS, CHECK, LABEL, checksum, kept_as_text
 from cutline.summaries.thresholds import flags, threshold_text
 from cutline.types import Array, FilePath, Ints
 

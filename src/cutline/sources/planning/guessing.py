@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from cutline.errors import InputError, option
-from cutline.sources.roles import ROLES, is_name
+from cutline.sources.planning.roles import ROLES, is_name
 from cutline.sources.tables.base import InputTable
 
 _NOUNS = {"truth": "the truth", "predicted": "the predicted label", "score": "the score"}

@@ -6,9 +6,9 @@ import numpy as np
 
 from cutline.errors import InputError
 from cutline.formulas.counts import ratio
-from cutline.sources.labelling import AMOUNTS, CHECKSUMS, DRAW
 from cutline.sources.rows import Dataset, Rows
-from cutline.sources.strata import empty_strata, ranks_within
+from cutline.sources.samples.labelling import AMOUNTS, CHECKSUMS, DRAW
+from cutline.sources.samples.strata import empty_strata, ranks_within
 from cutline.types import Array
 
 _BEYOND_CHANCE = 4.0

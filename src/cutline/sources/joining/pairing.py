@@ -23,11 +23,11 @@ from cutline.sources.batch import (
     length,
     take,
 )
-from cutline.sources.census import Census, Mismatch, rows_in
+from cutline.sources.coding.census import Census, Mismatch, rows_in
 from cutline.sources.forms import ignored_rows
-from cutline.sources.ids import EXAMPLES, ids_of, matching_rows
-from cutline.sources.plan import UNDECLARED_ID, Plan
-from cutline.sources.strata import STRATUM, count_strata
+from cutline.sources.joining.ids import EXAMPLES, ids_of, matching_rows
+from cutline.sources.planning.plan import UNDECLARED_ID, Plan
+from cutline.sources.samples.strata import STRATUM, count_strata
 from cutline.types import Bools, Ints
 
 

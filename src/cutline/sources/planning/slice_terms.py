@@ -7,7 +7,13 @@ from typing import Any, NamedTuple
 from cutline.errors import InputError, option
 from cutline.inputs.classes import listed
 from cutline.sources.batch import ColumnSpec, Field
-from cutline.sources.roles import column_key, column_spec, is_name, is_table, several_columns
+from cutline.sources.planning.roles import (
+    column_key,
+    column_spec,
+    is_name,
+    is_table,
+    several_columns,
+)
 from cutline.sources.slicings import PERIODS
 from cutline.sources.tables.base import InputTable
 

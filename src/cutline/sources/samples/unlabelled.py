@@ -16,12 +16,12 @@ from cutline.inputs.labels import encode
 from cutline.sources.batch import ColumnSpec, Field, concatenate, length
 from cutline.sources.dataset import store_for
 from cutline.sources.excerpts import Excerpts, named_columns
-from cutline.sources.guessing import guessed_columns
-from cutline.sources.labelling import NO_AND_YES, is_labelling
-from cutline.sources.plan import open_source
+from cutline.sources.planning.guessing import guessed_columns
+from cutline.sources.planning.plan import open_source
+from cutline.sources.planning.roles import ROLES, column_spec, is_name
 from cutline.sources.request import Request
-from cutline.sources.roles import ROLES, column_spec, is_name
 from cutline.sources.rows import Cell
+from cutline.sources.samples.labelling import NO_AND_YES, is_labelling
 from cutline.sources.tables.base import InputTable
 from cutline.summaries.parts import InMemory, Parts
 from cutline.types import Array, ArrayLike

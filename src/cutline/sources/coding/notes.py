@@ -6,9 +6,9 @@ from cutline.errors import option
 from cutline.inputs.classes import listed
 from cutline.inputs.labels import in_order
 from cutline.sources.batch import ID, OUTPUT_ROLES, TRUTH, Field
-from cutline.sources.census import Census
+from cutline.sources.coding.census import Census
+from cutline.sources.coding.task import ClassCodes
 from cutline.sources.rows import Model
-from cutline.sources.task import ClassCodes
 
 
 def on_rows(census: Census) -> Iterator[str]:

@@ -7,8 +7,8 @@ import numpy as np
 from cutline.errors import InputError, option
 from cutline.inputs.labels import Labels
 from cutline.sources.batch import TRUTH, Batch, Field, length
-from cutline.sources.census import Census
-from cutline.sources.plan import Plan
+from cutline.sources.coding.census import Census
+from cutline.sources.planning.plan import Plan
 from cutline.sources.storage.store import Store
 from cutline.summaries.parts import Parts
 

@@ -9,11 +9,11 @@ import numpy as np
 from cutline.errors import InputError, option
 from cutline.inputs.values import comparable
 from cutline.sources.batch import ID, POSITION, Batch, concatenate, length, take
-from cutline.sources.census import Census
+from cutline.sources.coding.census import Census
 from cutline.sources.forms import check_order
-from cutline.sources.ids import ids_of, split_by_id
-from cutline.sources.pairing import pair
-from cutline.sources.plan import Plan
+from cutline.sources.joining.ids import ids_of, split_by_id
+from cutline.sources.joining.pairing import pair
+from cutline.sources.planning.plan import Plan
 from cutline.sources.storage.store import Store
 from cutline.sources.tables.base import InputTable
 from cutline.summaries.parts import InMemory, Parts

@@ -10,8 +10,15 @@ from cutline.inputs.arrays import is_bfloat16
 from cutline.inputs.classes import listed, spelling
 from cutline.inputs.labels import plain_label
 from cutline.sources.batch import ID, OUTPUT_ROLES, UNIT, ColumnSpec, Field
-from cutline.sources.guessing import guessed_columns
-from cutline.sources.labelling import DRAW, LABEL, is_labelling, select_design
+from cutline.sources.planning.guessing import guessed_columns
+from cutline.sources.planning.roles import ROLES, column_spec, is_name, possible_columns
+from cutline.sources.planning.shapes import with_class_axis
+from cutline.sources.planning.slice_terms import (
+    select_for_cuts,
+    select_scanned,
+    select_slicings,
+    tables_with,
+)
 from cutline.sources.predictions import (
     ROW_ROLES,
     Predictions,
@@ -21,15 +28,8 @@ from cutline.sources.predictions import (
     select_roles,
 )
 from cutline.sources.request import Request
-from cutline.sources.roles import ROLES, column_spec, is_name, possible_columns
 from cutline.sources.rows import Model
-from cutline.sources.shapes import with_class_axis
-from cutline.sources.slice_terms import (
-    select_for_cuts,
-    select_scanned,
-    select_slicings,
-    tables_with,
-)
+from cutline.sources.samples.labelling import DRAW, LABEL, is_labelling, select_design
 from cutline.sources.storage.workspace import Workspace
 from cutline.sources.tables.base import InputTable
 from cutline.sources.tables.frames import FrameTable

@@ -15,7 +15,8 @@ from cutline.inputs.slice_values import MANY, are_whole, as_measures, continuous
 from cutline.inputs.times import AMBIGUOUS, WRITE_ISO, YEAR_LAST
 from cutline.kernels.coding import factorize
 from cutline.sources.batch import COUNT, FREE_TEXT, SLICING_ROLES, Batch, Field, length
-from cutline.sources.census import Census
+from cutline.sources.coding.census import Census
+from cutline.sources.coding.spellings import notes_on_lookalikes
 from cutline.sources.slicings import (
     PERIODS,
     Bins,
@@ -27,7 +28,6 @@ from cutline.sources.slicings import (
     hours_of,
     period_starts,
 )
-from cutline.sources.spellings import notes_on_lookalikes
 from cutline.summaries.parts import InMemory, Parts
 from cutline.summaries.quantiles import SortedColumn, quantile_bins
 from cutline.types import Array

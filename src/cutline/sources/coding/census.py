@@ -26,7 +26,7 @@ from cutline.sources.batch import (
     length,
     take,
 )
-from cutline.sources.plan import Plan
+from cutline.sources.planning.plan import Plan
 from cutline.types import Array, Floats, Label
 
 Totals: TypeAlias = dict[Any, Any]

@@ -11,7 +11,7 @@ from cutline.inputs.classes import listed
 from cutline.inputs.values import as_text, comparable
 from cutline.kernels.blocks import blocks
 from cutline.sources.batch import ID, Batch, take
-from cutline.sources.census import Mismatch
+from cutline.sources.coding.census import Mismatch
 from cutline.types import Array, Ints
 
 EXAMPLES = 3

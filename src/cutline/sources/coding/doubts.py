@@ -7,8 +7,8 @@ import numpy as np
 
 from cutline.errors import InputError, option
 from cutline.sources.batch import Field
+from cutline.sources.planning.roles import ROLES
 from cutline.sources.predictions import Predictions
-from cutline.sources.roles import ROLES
 from cutline.sources.rows import Dataset, Rows
 from cutline.sources.tables.base import InputTable
 

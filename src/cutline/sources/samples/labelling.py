@@ -16,7 +16,7 @@ from cutline.inputs.classes import listed, spelling
 from cutline.inputs.labels import Labels, encode, relabel
 from cutline.inputs.values import tidied
 from cutline.sources.batch import ColumnSpec, Field, Form
-from cutline.sources.strata import NEEDED_FOR_WEIGHTS
+from cutline.sources.samples.strata import NEEDED_FOR_WEIGHTS
 from cutline.sources.tables.base import ColumnNames, InputTable
 from cutline.types import Array, ArrayLike, Label
 

@@ -23,9 +23,14 @@ from cutline.inputs.labels import in_order
 from cutline.inputs.lists import as_list
 from cutline.inputs.tags import advice_on_tags
 from cutline.sources.batch import TRUTH, Field
-from cutline.sources.census import Census
+from cutline.sources.coding.census import Census
+from cutline.sources.coding.spellings import (
+    as_labels,
+    check_one_vocabulary,
+    meanings,
+    notes_on_lookalikes,
+)
 from cutline.sources.rows import Task
-from cutline.sources.spellings import as_labels, check_one_vocabulary, meanings, notes_on_lookalikes
 from cutline.types import Label
 
 _LABELLED = ("truth", "predicted")

@@ -9,9 +9,9 @@ from cutline.errors import InputError
 from cutline.inputs.arrays import is_frame, library_of
 from cutline.inputs.labels import plain_label
 from cutline.sources.batch import ColumnSpec, Form
-from cutline.sources.labelling import as_filled_in, is_labelling, score_spec
-from cutline.sources.shapes import as_one_matrix, with_items, with_lists
-from cutline.sources.strata import NEEDED_FOR_WEIGHTS
+from cutline.sources.planning.shapes import as_one_matrix, with_items, with_lists
+from cutline.sources.samples.labelling import as_filled_in, is_labelling, score_spec
+from cutline.sources.samples.strata import NEEDED_FOR_WEIGHTS
 from cutline.sources.tables.base import InputTable
 from cutline.sources.tables.frames import FrameTable
 

@@ -18,12 +18,12 @@ from cutline.inputs.labels import Labels
 from cutline.inputs.logits import log_odds, positive_chance
 from cutline.inputs.values import texts_among
 from cutline.sources.batch import COUNT, ID, POSITION, TRUTH, UNIT, WEIGHT, Batch, Field
-from cutline.sources.binning import Binning
-from cutline.sources.census import Census
-from cutline.sources.notes import on_outputs, on_rows
+from cutline.sources.coding.binning import Binning
+from cutline.sources.coding.census import Census
+from cutline.sources.coding.notes import on_outputs, on_rows
+from cutline.sources.coding.task import ClassCodes, TaskFinder
 from cutline.sources.rows import Layout, Model, Output, Rows
-from cutline.sources.strata import STRATUM, StratumSizes
-from cutline.sources.task import ClassCodes, TaskFinder
+from cutline.sources.samples.strata import STRATUM, StratumSizes
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Ints, Label
 

@@ -1,0 +1,1 @@
+"""Bringing the same rows of several tables together."""
