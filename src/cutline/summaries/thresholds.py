@@ -14,10 +14,14 @@ from cutline.errors import InputError
 from cutline.types import Array, Bools, Floats
 
 _LARGEST = Fraction(float(np.finfo(np.float64).max))
+_FITS_ANY_FLOAT = 60_000
+"""No overflow need be silenced below this, which would take longer than comparing one row."""
 
 
 def flags(score: Array, threshold: float) -> Bools:
     """`score >= threshold`, in the scores' own precision, just as NumPy would compare them."""
+    if abs(threshold) < _FITS_ANY_FLOAT:
+        return score >= threshold
     with np.errstate(over="ignore"):
         return score >= threshold
 

@@ -104,8 +104,10 @@ def _places(wanted: tuple[Label, ...], classes: tuple[Label, ...]) -> Array:
 
 def _as_matrix(scores: Any, classes: int) -> Array | None:
     """A plain matrix whole, with a class in each row, as a column at a time is slow for one row."""
-    is_lists = type(scores) is list and len(scores) == 1 and type(scores[0]) is list
-    if classes and is_lists and {*map(type, scores[0])} <= {float, int}:
+    only = scores[0] if type(scores) is list and len(scores) == 1 else None
+    if not classes and float in (type(scores), type(only)):
+        return np.array(scores, ndmin=2)
+    if classes and type(only) is list and {*map(type, only)} <= {float, int}:
         scores = np.array(scores)
     is_plain = type(scores) is np.ndarray and scores.dtype.kind in "fiu"
     return scores.T if classes and is_plain and scores.shape[1:] == (classes,) else None
