@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 Job = Callable[[], Any]
 
 BESIDE = ["Work", "cutline", "Peer", "Its time", "Speed-up"]
-_ROUNDS, _LONG = 3, 2.0
+_ROUNDS, _LONG = 3, 15.0
 
 
 class Timing(NamedTuple):
