@@ -5,7 +5,7 @@ from pathlib import Path
 
 project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]
-for requirement in project["dependencies"] + extras["dask"] + extras["test"]:
+for requirement in project["dependencies"] + extras["dask"] + extras["sklearn"] + extras["test"]:
     # Without Playwright the slow tests in a browser are skipped.
     if not requirement.startswith(("cutline", "playwright")):
         print(requirement.replace(">=", "==", 1))
