@@ -235,3 +235,12 @@ def test_columns_to_scan_are_binned_or_skipped(frame, tmp_path, source):
     sizes = {name: len(scale.names) for name, scale in layout.scanned.items()}
     assert sizes == {"amount": 11, "narrow": 10, "age": 10, "store": 10, "time": 7, "country": 2}
     assert sorted(layout.skipped) == ["row", "same", "tags", "text"]
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+@pytest.mark.parametrize("zone", ["Europe/Oslo", None])
+@pytest.mark.parametrize("rows", [30, ROWS])
+def test_parquet_times_keep_their_zone_in_any_unit(frame, tmp_path, unit, zone, rows):
+    frame = frame[:rows].assign(time=frame["time"].dt.tz_convert(zone).dt.as_unit(unit))
+    from_file, _ = opened(saved(frame, tmp_path / "a.parquet"), by="time:hour")
+    assert from_file.slices == opened(frame, by="time:hour")[0].slices

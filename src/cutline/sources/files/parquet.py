@@ -36,6 +36,7 @@ _INTEGERS = {
     sign + size for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
 }
 _NUMPY_TYPES = {"BOOLEAN", "FLOAT", "DOUBLE", *_INTEGERS}
+_ZONED = ("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ_NS")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -82,7 +83,7 @@ class Parquet(Reader):
 
     def _select_verbatim(self, field: FileField, database: Database) -> engine.Selection:
         column, type_ = f"c{field.place}", self.types[field.place]
-        if type_ == "TIMESTAMP WITH TIME ZONE":
+        if type_ in _ZONED:
             return self._select(field, database)
         # By way of its text, a float32 is the decimal that it prints as.
         column += "::VARCHAR::DOUBLE" * (type_ == "FLOAT") + "::VARCHAR" * type_.startswith(
@@ -101,9 +102,11 @@ class Parquet(Reader):
         if field.kind is Kind.LISTS:
             item = item if (item := type_.partition("[")[0]) in _NUMPY_TYPES else "VARCHAR"
             return engine.select_as_is(f"{column}::{item}{'[]' * type_.count('[')}", field)
-        if type_ == "TIMESTAMP WITH TIME ZONE" and field.kind is not Kind.NUMBER:
+        if type_ in _ZONED and field.kind is not Kind.NUMBER:
             zone = _time_zone(self.path, field.place, database)
-            each = _select_each(f"epoch_us({column})", partial(_local_time, zone), field)
+            each = _select_each(
+                f"epoch_us({column}::TIMESTAMPTZ)", partial(_local_time, zone), field
+            )
             return (
                 each._replace(convert=partial(_times, zone, each))
                 if field.kind is Kind.SLICE
