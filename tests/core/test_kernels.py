@@ -78,16 +78,6 @@ def test_whole_weights_count_as_repeated_rows(rows):
     np.testing.assert_array_equal(found, count_at_positives(*repeated))
 
 
-@pytest.mark.parametrize("count", [1, 2, 4])
-@pytest.mark.parametrize("distinct", [2, 10**9])
-def test_sorting_in_threads(count, distinct, monkeypatch):
-    monkeypatch.setattr(threads, "thread_count", lambda: count)
-    values = np.random.default_rng(0).integers(distinct, size=5 * threads.WORTH_A_THREAD)
-    expected = np.sort(values)
-    threads.sort_each([values, values[:0]])
-    np.testing.assert_array_equal(values, expected)
-
-
 def test_the_environment_limits_threads(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert threads.thread_count() == 1

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from cutline import InputError, Predictions, compare, evaluate
-from cutline.analysis.families import class_ranking
-from cutline.kernels.ordering import top_class
+from cutline.kernels.ordering import top_of
 from cutline.kernels.placing import Stops
-from cutline.uncertainty import placed_rows
+from cutline.uncertainty import placed_rows, slots
 from tests.examples import numbers_in
 
 ODD = [-np.inf, -1e300, -3e38, -1.0, -0.0, 0.0, 5e-324, 1e-45, 1.0, 3e38, 1e300, np.inf]
@@ -30,21 +29,27 @@ SCORES = {
 def test_each_score_is_placed_as_by_counting(kind, groups, count):
     rng = np.random.default_rng(count)
     score, group = SCORES[kind](rng, 2000), rng.integers(groups, size=2000)
-    stops = Stops(score[:count], group[:count], groups, len(score))
-    expected, before = np.empty(len(score), int), 0
+    stops = Stops(score[:count], group[:count].astype(np.int8), groups, len(score))
+    expected, tied, before = np.empty(len(score), int), np.empty(len(score), bool), 0
     for own in (group == each for each in range(groups)):
         distinct, mine = np.unique(score[:count][own[:count]]), score[own]
-        expected[own] = 3 * (before + (distinct > mine[:, None]).sum(1)) + np.isin(mine, distinct)
+        expected[own], tied[own] = (
+            before + (distinct > mine[:, None]).sum(1),
+            np.isin(mine, distinct),
+        )
         before += len(distinct) + 1
-    assert stops.place(score, group).tolist() == expected.tolist()
-    assert stops.groups_of(expected).tolist() == group.tolist()
+    stop, level = stops.place(score, group, np.zeros(len(score), bool))
+    assert (stop.tolist(), level.tolist()) == (expected.tolist(), tied.tolist())
+    assert stops.own.tolist() == expected[:count].tolist()
+    assert stops.group[expected].tolist() == group.tolist()
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
 @pytest.mark.parametrize("design", [(), ("weight", "count"), ("unit", "count"), ("unit", "weight")])
 def test_small_blocks_in_memory_agree_with_a_sort_on_disk(multilabel, design, monkeypatch):
-    monkeypatch.setattr(class_ranking, "_BLOCK_OF_SCORES", 500)
-    monkeypatch.setattr(placed_rows, "_TILE", 128)
+    monkeypatch.setattr(placed_rows, "_BLOCK_OF_SCORES", 500)
+    monkeypatch.setattr(slots, "_TILE", 128)
+    monkeypatch.setattr(slots, "_NARROWEST", 40)
     rng, rows = np.random.default_rng(0), 300
     given = {"weight": rng.integers(3, size=rows) / 2, "count": rng.integers(1, 4, rows)}
     given["unit"] = rng.integers(60, size=rows)
@@ -69,7 +74,8 @@ def test_small_blocks_in_memory_agree_with_a_sort_on_disk(multilabel, design, mo
 def test_the_top_class_is_the_first_of_the_highest(classes):
     shares = [0.6, 0.39, 0.005, 0.005]
     score = np.random.default_rng(0).choice([-np.inf, 0, 1, np.inf], (classes, 900), p=shares)
-    assert top_class(score).tolist() == score.argmax(axis=0).tolist()
+    for laid_out in (score, np.asfortranarray(score)):
+        np.testing.assert_array_equal(top_of(laid_out), [score.argmax(axis=0), score.max(axis=0)])
 
 
 def test_a_slice_of_labels_with_gaps_has_the_intervals_of_its_rows_alone():

@@ -2,15 +2,27 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from cutline.types import Array
 
 BLOCK = 1 << 16
-_SERIAL_DOT = 10_000
+_SERIAL_DOT, _STRIP = 10_000, 512
 
 
 def blocks(length: int, size: int = BLOCK) -> Iterator[slice]:
     """Slices that cover `length` rows, `size` at a time."""
     return (slice(start, start + size) for start in range(0, length, size))
+
+
+def contiguous(matrix: Array) -> Array:
+    """As `np.ascontiguousarray`, which reads a transposed matrix again for each of its rows."""
+    if matrix.ndim < 2 or matrix.flags.c_contiguous:
+        return np.ascontiguousarray(matrix)
+    copy = np.empty(matrix.shape, matrix.dtype)
+    for strip in blocks(matrix.shape[1], max(_STRIP, BLOCK // len(matrix))):
+        copy[:, strip] = matrix[:, strip]
+    return copy
 
 
 def dot(first: Array, second: Array) -> float:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from cutline.kernels.blocks import BLOCK, blocks
-from cutline.kernels.threads import sort_each
+from cutline.kernels.coding import code_type
+from cutline.kernels.sorting import sorted_keys
 from cutline.types import Array, Bools, Ints
 
 _SHORT = 1000
 """Below this many rows a plain argsort beats building keys."""
+_FEW_CLASSES, _FEWEST_COLUMNS = 32, 1024
 
 
 def sortable(score: Array) -> Array:
@@ -38,8 +40,7 @@ def falling_order(score: Array, group: Ints | None = None) -> Ints:
         return order.take(group.take(order).argsort(stable=True))
     keys = group.take(order).astype(np.uint64)
     keys <<= np.uint64(len(order).bit_length())
-    _sort_with_rows(keys)
-    return order.take(_rows_of(keys))
+    return order.take(_rows_of(_sorted_with_rows(keys)))
 
 
 def falling_blocks(score: Array) -> Iterator[tuple[Ints, Bools]]:
@@ -62,14 +63,21 @@ def falling_blocks(score: Array) -> Iterator[tuple[Ints, Bools]]:
         yield rows[: len(is_last)], is_last
 
 
-def top_class(score: Array) -> Ints:
-    """`argmax` over the classes of (classes, rows), without the transposed copy that it makes."""
+def top_of(score: Array) -> tuple[Ints, Array]:
+    """The first top class of scores of the shape (classes, rows), and its score."""
     count, rows = score.shape
-    top, found = score.max(axis=0), np.zeros(rows, np.min_scalar_type(count))
+    found, top = np.empty(rows, code_type(count + 1)), np.empty(rows, score.dtype)
     from_end = np.arange(count, 0, -1, dtype=found.dtype)[:, None]
-    for some in blocks(count, 4 * BLOCK // max(rows, 1) + 1):
-        np.maximum(found, ((score[some] == top) * from_end[some]).max(axis=0), out=found)
-    return np.asarray(np.subtract(count, found, dtype=np.intp))
+    for some in blocks(rows, max(BLOCK // count, _FEWEST_COLUMNS)):
+        own = score[:, some]
+        if count > _FEW_CLASSES and own.strides[0] == own.itemsize:
+            found[some] = own.argmax(axis=0)
+            top[some] = own[found[some], np.arange(own.shape[1])]
+        else:
+            # `argmax` would take the rows one by one.
+            own = np.ascontiguousarray(own)
+            found[some] = count - ((own == own.max(axis=0, out=top[some])) * from_end).max(axis=0)
+    return found, top
 
 
 def block_starts(score: Array, group: Array | None = None) -> Ints:
@@ -129,7 +137,7 @@ def _falling_keys(values: Array) -> Array:
         )
         part >>= lost_bits
         part <<= row_bits
-    _sort_with_rows(keys)
+    keys = _sorted_with_rows(keys)
     if lost_bits:
         _untangle(keys, values)
     return keys
@@ -141,11 +149,11 @@ def _falling_integers(values: Array) -> Array:
     return mirror_negatives((0 - values).view(f"i{values.itemsize}"))
 
 
-def _sort_with_rows(keys: Array) -> None:
-    """Put the row numbers in the keys' free low bits, and sort in place."""
+def _sorted_with_rows(keys: Array) -> Array:
+    """Put the row numbers in the keys' free low bits, and sort."""
     for block in blocks(len(keys)):
         keys[block] |= np.arange(*block.indices(len(keys)), dtype=np.uint64)
-    sort_each([keys])
+    return sorted_keys(keys)
 
 
 def _row_mask(keys: Array) -> int:

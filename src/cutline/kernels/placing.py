@@ -1,17 +1,17 @@
 """Placing many scores among a few others, without sorting the many.
 
-A score's leading bits name a bucket. Most buckets hold none of the few, so one look-up in a table
-places most scores, and the rest need a step or two of bisection.
+A score's leading bits name a bucket, and a table gives each bucket's first stop. Few buckets hold
+more than one, so a comparison with it places most scores, and the rest need a little bisection.
 """
 
 import numpy as np
 
 from cutline.kernels.coding import code_type
 from cutline.kernels.ordering import block_starts, falling_order, run_lengths
-from cutline.types import Array, Ints
+from cutline.types import Array, Bools, Ints
 
-_BUCKETS_PER_STOP = 32
-_MOST_BUCKETS = 1 << 22
+_BUCKETS_PER_STOP, _FEWEST_BUCKETS = 4, 1 << 17
+"""More would save bisection, but a larger table soon leaves the processor's cache."""
 _SAMPLE = 1024
 _LARGEST = float(np.finfo(np.float32).max) / 4
 
@@ -20,52 +20,47 @@ class Stops:
     """Distinct float scores, by rising group and then falling. A last stop closes each group."""
 
     def __init__(self, score: Array, group: Ints, groups: int, to_place: int) -> None:
-        if groups > 1:
-            order = falling_order(score, group)
-            score, group = score.take(order), group.take(order)
-        elif (score[1:] > score[:-1]).any():
-            score = np.sort(score)[::-1]
+        order = falling_order(score, group if groups > 1 else None)
+        score, group = score.take(order), group.take(order)
         distinct = block_starts(score, group if groups > 1 else None)
-        score, group = score[distinct], group[distinct].astype(np.intp)
-        self._counts = np.bincount(group, minlength=groups) + 1
-        self.places = 3 * (len(score) + groups)
-        """Three for each stop: above it, level with it, and one that is left to the caller."""
-        self._scale(score, min(_BUCKETS_PER_STOP * len(score), to_place, _MOST_BUCKETS) // groups)
+        score, group = score.take(distinct), group.take(distinct)
+        kind = np.int32 if len(order) + groups < 1 << 31 else np.int64
+        self.own = np.empty(len(order), kind)
+        """The stop of each of the scores that were given."""
+        self.own[order] = (np.arange(len(score)) + group).repeat(run_lengths(distinct, len(order)))
 
-        kind = np.int32 if self.places < 1 << 31 else np.int64
-        place, bucket = np.arange(len(score)) + group, self._bucket(score, group)
-        self._score = np.zeros(len(score) + groups, score.dtype)
-        self._score[place] = score
-        closing = np.arange(1, groups + 1).repeat(self._counts) * self._width - 1
-        closing[place] = bucket
-        self._table = np.arange(0, self.places, 3, dtype=kind).repeat(np.diff(closing, prepend=-1))
-        # A bucket that holds stops gives the first of them instead, and that gives their end.
-        starts = block_starts(bucket)
-        self._table[bucket[starts]] = ~place[starts]
-        self._ends = np.zeros(len(self._score), kind)
-        self._ends[place[starts]] = place[starts] + run_lengths(starts, len(bucket))
+        buckets = min(max(_BUCKETS_PER_STOP * len(score), _FEWEST_BUCKETS), to_place)
+        self._scale(score, buckets // groups)
+        numbers = np.arange(groups, dtype=code_type(groups))
+        ends = group.searchsorted(numbers, "right")
+        self.group = numbers.repeat(np.diff(ends, prepend=0) + 1)
+        self._score = np.insert(score, ends, -np.inf)
+        self._firsts = np.zeros(groups * self._width + 1, kind)
+        np.add.at(self._firsts[1:], self._bucket(self._score, self.group), kind(1))
+        self._firsts.cumsum(out=self._firsts)
+        # Not even -inf may be level with a last stop.
+        self._score[ends + numbers] = np.nan
 
-    def place(self, score: Array, group: Array) -> Ints:
-        """Each score's place, at the first stop of its group that is no higher than it."""
-        places: Array = self._table.take(self._bucket(score, group))
-        flat = places.reshape(-1)
-        at = np.flatnonzero(flat < 0)
-        value, low = score.take(at), ~flat.take(at).astype(np.intp)
-        high = self._ends.take(low).astype(np.intp)
+    def place(self, score: Array, group: Array, skip: Bools) -> tuple[Ints, Bools]:
+        """The first stop of its group that is no higher than each score, and whether it is level.
+
+        Neither holds for the scores to `skip`.
+        """
+        bucket = self._bucket(score, group).reshape(-1)
+        value, stop = score.reshape(-1), self._firsts.take(bucket)
+        nearest = self._score.take(stop)
+        level, at = value == nearest, np.flatnonzero((value < nearest) > skip.reshape(-1))
+        value, low, high = value.take(at), stop.take(at) + 1, self._firsts.take(bucket.take(at) + 1)
         while len(at):
-            middle = (low + high) >> 1
-            stop = self._score.take(middle)
-            below, level = value < stop, value == stop
+            middle = (low + high - 1) >> 1
+            nearest = self._score.take(middle)
+            below, equal = value < nearest, value == nearest
             low += (middle + 1 - low) * below
             high -= (high - middle) * ~below
-            flat[at] = 3 * high + level
-            left = np.flatnonzero((low < high) & ~level)
+            stop[at], level[at] = high, equal
+            left = np.flatnonzero((low < high) > equal)
             at, value, low, high = (each.take(left) for each in (at, value, low, high))
-        return places
-
-    def groups_of(self, places: Ints) -> Ints:
-        groups = len(self._counts)
-        return np.arange(groups, dtype=code_type(groups)).repeat(3 * self._counts).take(places)
+        return stop.reshape(score.shape), level.reshape(score.shape)
 
     def _scale(self, score: Array, buckets: int) -> None:
         """Buckets widen away from the lowest stop, which suits probabilities and logits alike."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from cutline.kernels.blocks import BLOCK, blocks
 from cutline.kernels.ordering import block_starts, falling_blocks, run_lengths, sortable, sum_runs
-from cutline.kernels.threads import sort_each
+from cutline.kernels.sorting import sorted_keys
 from cutline.types import Array, Bools, Floats, Ints
 
 _ALL_BUT_LABEL = {size: np.array(256**size - 2, f"u{size}") for size in (4, 8)}
@@ -118,8 +118,8 @@ def _sorted_keys(truth: Bools, values: Array) -> list[tuple[Array, bool]]:
             keys[back - len(lower) : back] = lower
             front, back = front + len(upper), back - len(lower)
         upper, lower = keys[:back], keys[back:]
-    sort_each([upper, lower] if len(lower) else [upper])
-    return [(upper, False), (lower, True)] if len(lower) else [(upper, False)]
+    found = [(sorted_keys(upper), False)]
+    return [*found, (sorted_keys(lower), True)] if len(lower) else found
 
 
 def _keys(truth: Bools, values: Array) -> tuple[Array, Array]:

@@ -6,8 +6,6 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from cutline.types import Array
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -15,7 +13,6 @@ WORTH_A_THREAD = 1 << 18
 """The fewest values whose sorting repays starting a thread."""
 
 _MOST_THREADS = 4
-_SAMPLE = 101
 
 
 def thread_count() -> int:
@@ -40,27 +37,3 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
 
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, items))
-
-
-def sort_each(pieces: list[Array]) -> None:
-    """Sort arrays in place, first splitting long ones at their median while threads are idle."""
-    if sum(map(len, pieces)) < 2 * WORTH_A_THREAD:
-        for piece in pieces:
-            piece.sort()
-        return
-    share = max(1.25 * sum(map(len, pieces)) / thread_count(), 2 * WORTH_A_THREAD)
-    pieces = [part for piece in pieces for part in _split(piece, share)]
-    in_threads(lambda piece: piece.sort(), pieces)
-
-
-def _split(values: Array, share: float) -> list[Array]:
-    """Views of at most `share` values, each of which sorts wholly before the next."""
-    if len(values) <= share:
-        return [values]
-    # Many ties make sorting fast and partitioning slow.
-    sample = values[:: len(values) // _SAMPLE].tolist()
-    if len(set(sample)) < 0.9 * len(sample):
-        return [values]
-    middle = len(values) // 2
-    values.partition(middle)
-    return _split(values[:middle], share) + _split(values[middle:], share)

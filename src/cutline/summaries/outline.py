@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.formulas.areas import step_precision
+from cutline.formulas.counts import ratio
 from cutline.summaries.ranking import Piece, Ranking
 from cutline.summaries.search import ROUNDING
 from cutline.summaries.tally import Tally
 from cutline.summaries.thresholds import flags
-from cutline.types import Array, Ints, Values
+from cutline.types import Array, Ints
 
 STOPS = 3000
 """A curve with no more distinct scores than this is kept whole."""
 _ROUND = np.arange(1, 101) / 100
+_STRETCH = 128
 
 
 class Outline(NamedTuple):
@@ -46,16 +47,16 @@ def outline(ranking: Ranking, threshold: float | None = None, stops: int = STOPS
 
     def thinned(piece: Piece) -> tuple[Tally, Ints]:
         tally, steps = piece.tally, piece.steps()
-        precision = step_precision(steps)
-        marks = [0, len(tally.score) - 1, precision.argmin(), top := precision.argmax()]
+        precision = ratio(steps.tp, flagged := steps.tp + steps.fp)
+        marks = [0, len(tally.score) - 1, precision.argmin(), precision.argmax()]
         if threshold is not None:
             marks.append(max(np.count_nonzero(flags(tally.score, threshold)) - 1, 0))
         spread = [
             _reaching(steps.tp, positives * shares),
             _reaching(steps.fp, negatives * shares),
-            _reaching(steps.tp + steps.fp, depths),
+            _reaching(flagged, depths),
             _reaching(steps.tp, round_recalls),
-            _last_reaching(precision, _ROUND - ROUNDING, precision[top]),
+            _last_reaching(precision, _ROUND - ROUNDING),
             len(tally.score) - 1 - _reaching(tally.score[::-1], _ROUND),
         ]
         is_end = np.zeros(len(precision), np.bool)
@@ -83,17 +84,18 @@ def _occupied(tally: Tally) -> tuple[Tally, Ints]:
 
 def _reaching(running: Array, levels: Array) -> Ints:
     """Where rising values first reach each of the levels that they pass."""
-    levels = levels.astype(running.dtype)
+    levels = levels.astype(running.dtype, copy=False)
     levels = levels[(levels > running[0]) & (levels <= running[-1])]
     found: Ints = running.searchsorted(levels) if len(levels) else np.empty(0, np.intp)
     return found
 
 
-def _last_reaching(values: Array, levels: Array, highest: Values) -> Ints:
-    """Where the values last reach each of the rising levels, if that is before their end."""
-    within = levels[(levels > values[-1]) & ~(levels > highest)]
-    found = np.empty(len(within), np.intp)
-    for number, level in enumerate(within):
-        found[number] = last = max((values >= level).tobytes().rfind(1), 0)
-        values = values[: last + 1]
-    return found
+def _last_reaching(values: Array, levels: Array) -> Ints:
+    """Where the values last reach each of the levels, if that is before their end."""
+    starts = np.arange(0, len(values), _STRETCH)
+    from_end = np.fmax.accumulate(np.fmax.reduceat(values, starts)[::-1])
+    levels = levels[(levels > values[-1]) & (levels <= from_end[-1])]
+    # Each level is sought backwards through the last stretch that reaches it.
+    lasts = starts[::-1].take(np.fmax(from_end, -np.inf).searchsorted(levels)) + _STRETCH - 1
+    stretches = values.take(lasts[:, None] - np.arange(_STRETCH), mode="clip")
+    return np.asarray(lasts - (stretches >= levels[:, None]).argmax(axis=1))

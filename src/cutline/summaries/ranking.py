@@ -7,6 +7,7 @@ comes off the disk, or on another machine. Areas, intervals and threshold choice
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -45,7 +46,7 @@ class Piece:
     def steps(self) -> Steps:
         _, positives, negatives, *_ = self.tally
         tp, fp = self.running(positives, self.above[0]), self.running(negatives, self.above[1])
-        return Steps(positives, negatives, tp, fp)
+        return Steps(positives, negatives if self.tally.tied is None else self.tally.tied, tp, fp)
 
     def counts(self) -> Counts:
         """The confusion counts with each score as the threshold."""
@@ -63,22 +64,31 @@ class Piece:
 
     def spread(self, by_group: Array) -> Values:
         """One value per group, as one per score."""
-        return by_group[0] if self.tally.group is None else by_group[self.tally.group]
+        if (group := self.tally.only_group) is not None:
+            return by_group[group]
+        groups, lengths = self._runs
+        return by_group[groups].repeat(lengths, axis=0)
 
     def running(self, values: Array, carry: Values, *, upward: bool = False) -> Array:
         """Cumulative sums within each group, where the group met first starts from `carry`."""
         way = slice(None, None, -1 if upward else 1)
-        if self.tally.group is None:
-            sums = values[way].cumsum()
-            sums += carry
-        else:
-            sums = _running_in_groups(values[way], block_starts(self.tally.group[way]), carry)
+        if self.tally.only_group is None:
+            return _running_in_groups(values[way], self._runs[1][way], carry)[way]
+        sums = values[way].cumsum()
+        sums += carry
         return sums[way]
 
+    @cached_property
+    def _runs(self) -> tuple[Ints, Ints]:
+        """Its groups, and the entries of each."""
+        group = self.tally.group
+        assert group is not None
+        return group[starts := block_starts(group)], run_lengths(starts, len(group))
 
-def _running_in_groups(values: Array, starts: Ints, carry: Values) -> Array:
+
+def _running_in_groups(values: Array, lengths: Ints, carry: Values) -> Array:
     """One cumulative sum serves all the groups, less what came before each."""
-    lengths = run_lengths(starts, len(values))
+    starts = lengths.cumsum() - lengths
     if values.dtype.kind == "f":
         # Scaled exactly to like sizes, or a heavy group's rounding would swamp a light one.
         scale = np.ldexp(1.0, np.frexp(np.add.reduceat(values, starts))[1]).repeat(lengths)
@@ -92,8 +102,8 @@ def _running_in_groups(values: Array, starts: Ints, carry: Values) -> Array:
 
 
 def sum_by_group(tally: Tally, columns: Iterable[Array]) -> GroupSums:
-    if tally.group is None:
-        return GroupSums(np.zeros(1, np.intp), np.array([[column.sum()] for column in columns]))
+    if tally.group is None or tally.only_group is not None:
+        return GroupSums(np.array([tally.only_group]), np.array([[x.sum()] for x in columns]))
     starts = block_starts(tally.group)
     sums = [np.add.reduceat(column, starts) for column in columns]
     return GroupSums(tally.group[starts], np.array(sums))
@@ -153,9 +163,14 @@ class Ranking:
         if isinstance(tallies, InMemory):
             tallies = Tally.merged(tallies.collect())
         if isinstance(tallies, Tally):
-            stretches = [tallies.take(block) for block in blocks(len(tallies.score), _PIECE)]
-            return cls(InMemory(stretches), groups)
+            return cls.in_order([tallies], groups)
         return cls(tallies.map(_as_columns).ordered().map(_from_columns), groups)
+
+    @classmethod
+    def in_order(cls, tallies: Iterable[Tally], groups: int) -> "Ranking":
+        """From tallies in memory that follow one another."""
+        pieces = [each.take(block) for each in tallies for block in blocks(len(each.score), _PIECE)]
+        return cls(InMemory(pieces), groups)
 
     def condensed(self) -> "Ranking":
         """A shorter ranking with the same areas and the same variances."""
@@ -180,7 +195,7 @@ def _survey(tally: Tally) -> tuple[_Ends, GroupSums]:
     keys = [(0 if tally.group is None else tally.group[end], tally.score[end]) for end in (0, -1)]
     amounts = np.array([[column[end] for column in tally.amounts] for end in (0, -1)])
     sums = sum_by_group(tally, tally.amounts)
-    if tally.group is None and tally.positive_squares is not None:
+    if tally.only_group is not None and tally.positive_squares is not None:
         # Summed as `Piece.running` sums, so that the last score leaves exactly nothing unflagged.
         sums.sums[:2, 0] = tally.positives.cumsum()[-1], tally.negatives.cumsum()[-1]
     return _Ends(keys, amounts, len(tally.score)), sums

@@ -21,6 +21,9 @@ class Tally(NamedTuple):
     """Sums of squared weights, which variances need. None where every weight is 1."""
     negative_squares: Array | None = None
     group: Ints | None = None
+    tied: Array | None = None
+    """If it is `condensed`, the negatives that are level with the positives. The rest are above."""
+    tied_squares: Array | None = None
 
     @classmethod
     def of(
@@ -85,6 +88,20 @@ class Tally(NamedTuple):
         return self.positive_squares, self.negative_squares
 
     @property
+    def sides(self) -> tuple[Array, ...]:
+        """The `squares` of the positives, of the negatives level with them, and of any above."""
+        positives, negatives = self.squares
+        tied = self.tied if self.tied_squares is None else self.tied_squares
+        return (positives, negatives) if tied is None else (positives, tied, negatives - tied)
+
+    @property
+    def only_group(self) -> int | None:
+        """None if it has several."""
+        if self.group is None:
+            return 0
+        return int(self.group[0]) if self.group[0] == self.group[-1] else None
+
+    @property
     def amounts(self) -> list[Array]:
         """The columns that add up."""
         return [column for column in self[1:5] if column is not None]
@@ -106,14 +123,18 @@ class Tally(NamedTuple):
         return self if len(starts) == len(self.score) else self.pooled(starts, starts)
 
     def condensed(self) -> Self:
-        """With each run of scores that no positive has made into one, which changes no area."""
-        begins = self.positives > 0
-        begins[1:] |= begins[:-1]
-        begins[0] = True
+        """Only for the areas: scores that no positive has go to the next entry that has one."""
+        if self.tied is not None:
+            return self
+        is_end = self.positives > 0
+        is_end[-1] = True
         if self.group is not None:
-            begins[1:] |= self.group[1:] != self.group[:-1]
-        starts = np.flatnonzero(begins)
-        return self if len(starts) > 0.7 * len(begins) else self.pooled(starts, starts)
+            is_end[:-1] |= self.group[1:] != self.group[:-1]
+        ends = np.flatnonzero(is_end)
+        kept, starts = self.take(ends), np.append(0, ends[:-1] + 1)
+        negatives = (sum_runs(column, starts) for column in self.amounts[1::2])
+        pooled = dict(zip(("negatives", "negative_squares"), negatives, strict=False))
+        return kept._replace(tied=kept.negatives, tied_squares=kept.negative_squares, **pooled)
 
     def pooled(self, starts: Ints, named_by: Ints) -> Self:
         """With each run from one start to the next made into one, under a score from within it."""

@@ -1,6 +1,7 @@
 """Average precision and ROC AUC with their uncertainty, as two folds over a ranking."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -14,9 +15,10 @@ from cutline.uncertainty.influence import finite_or_zero
 from cutline.uncertainty.sampling import Sampling
 
 AREAS = ("average_precision", "roc_auc")
+_TINY = np.finfo(np.float64).tiny
 
-ScoreInfluence: TypeAlias = list[tuple[Floats, Floats]]
-"""For each metric: how a positive, and a negative, of unit weight at each score moves it."""
+ScoreInfluence: TypeAlias = list[tuple[Floats, ...]]
+"""For each metric: how a row of unit weight moves it, on each of the tally's `sides`."""
 
 
 class Areas(NamedTuple):
@@ -54,20 +56,21 @@ class Areas(NamedTuple):
 
     def influence(self, piece: Piece, below: Floats) -> ScoreInfluence:
         steps = _float_steps(piece)
-        precision = formulas.step_precision(steps)
-        lift, drag = (
-            piece.running(term, carry, upward=True)
-            for term, carry in zip(_pulls(steps, precision), below[:2], strict=True)
-        )
+        _, precision, *pulls = _pulls(steps)
+        lift, drag = map(partial(piece.running, upward=True), pulls, below[:2])
         per_row = finite_or_zero(ratio(1.0, piece.totals))
         positive, negative = map(piece.spread, per_row)
         as_positive, as_negative = map(piece.spread, per_row * small_sample_factor(self.rows))
         average_precision, roc_auc = map(piece.spread, finite_or_zero(self.values))
+        lift += precision - average_precision
+        drag *= -as_positive
+        level = (formulas.positives_above(steps) * positive - roc_auc) * as_negative
         return [
-            ((precision - average_precision + lift) * as_positive, drag * -as_positive),
+            (lift * as_positive, drag, drag),
             (
                 (1 - roc_auc - formulas.negatives_above(steps) * negative) * as_positive,
-                (formulas.positives_above(steps) * positive - roc_auc) * as_negative,
+                level,
+                level - steps.positives * (positive * as_negative / 2),
             ),
         ]
 
@@ -91,8 +94,11 @@ def variances_of(
     """For independent rows. That of ROC AUC is DeLong's."""
 
     def within(piece: Piece, *own: Any) -> GroupSums:
-        positives, negatives = piece.tally.squares
-        terms = (positives * p**2 + negatives * n**2 for p, n in influence(piece, *own))
+        found = influence(piece, *own)
+        terms = np.zeros((len(found), len(piece.tally.score)))
+        for side, squares in enumerate(piece.tally.sides):
+            for term, sides in zip(terms, found, strict=True) if squares.any() else ():
+                term += np.square(sides[side]) * squares
         return sum_by_group(piece.tally, terms)
 
     return accumulate(ranking.fold(within, *each), ranking.groups)[0]
@@ -103,19 +109,22 @@ def _float_steps(piece: Piece) -> formulas.Steps:
     return formulas.Steps(*(column.astype(np.float64, copy=False) for column in piece.steps()))
 
 
-def _pulls(steps: formulas.Steps, precision: Floats) -> tuple[Floats, Floats]:
-    """How one more positive, or negative, above each score moves its share of the area."""
-    exposure = steps.positives / (steps.tp + steps.fp)
+def _pulls(steps: formulas.Steps) -> tuple[Floats, Floats, Floats, Floats]:
+    """The rows down to each score and their precision, and then how one more positive, or
+    negative, above it moves its share of the area.
+    """
+    # The stops that rows are placed at may weigh nothing.
+    flagged = np.maximum(steps.tp + steps.fp, _TINY)
+    precision, exposure = steps.tp / flagged, steps.positives / flagged
     drag = exposure * precision
-    return exposure - drag, drag
+    return flagged, precision, exposure - drag, drag
 
 
 def _sums(piece: Piece) -> GroupSums:
     steps = _float_steps(piece)
-    precision = formulas.step_precision(steps)
-    lift, drag = _pulls(steps, precision)
+    flagged, precision, lift, drag = _pulls(steps)
     own = lift
     if piece.tally.positive_squares is not None:
-        own = piece.tally.positive_squares * (1 - precision) / (steps.tp + steps.fp)
+        own = piece.tally.positive_squares * (1 - precision) / flagged
     terms = (steps.positives * precision, steps.positives * formulas.negatives_above(steps))
     return sum_by_group(piece.tally, (lift, drag, *terms, own))

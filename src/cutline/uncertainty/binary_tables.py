@@ -130,12 +130,20 @@ class BinaryTables:
         return self.sampling.by_unit(self.outcomes.map(lambda x: Terms(x.rows, x.outcome == cells)))
 
     @cached_property
+    def _covariances(self) -> Floats:
+        return self._by_unit.covariances()
+
+    def _variances_by_unit(self, slopes: Floats) -> Floats:
+        found = np.einsum("mig,ijg,mjg->mg", slopes, self._covariances, slopes)
+        return np.asarray(np.maximum(found, 0))
+
+    @cached_property
     def variances(self) -> Floats:
         return self.variances_with(self.slopes)
 
     def variances_with(self, slopes: Floats) -> Floats:
         if self.sampling.has_units:
-            return self._by_unit.mixed(slopes).variances()
+            return self._variances_by_unit(slopes)
         return self.sampling.variances(
             self.outcomes.map(lambda part: Terms(part.rows, influence(slopes, part)))
         )
@@ -147,7 +155,7 @@ class BinaryTables:
         chosen = np.array(sets, np.float64)
         squares = chosen @ self.squares
         if self.sampling.has_units:
-            squares = self._by_unit.mixed(chosen[..., None]).variances()
+            squares = self._variances_by_unit(chosen[..., None])
         return dict(zip(sets, ratio((chosen @ self.counts) ** 2, squares), strict=True))
 
     def _by_metric(self, sizes: dict[Counts, Floats]) -> Floats:

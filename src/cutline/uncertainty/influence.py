@@ -1,7 +1,6 @@
 """How much each row, or each unit of rows, moves an estimate. Their squares sum to its variance."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -9,10 +8,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from cutline.kernels.blocks import dot
 from cutline.kernels.coding import code_type
 from cutline.kernels.counting import sum_into
 from cutline.kernels.ordering import block_starts, falling_order
-from cutline.summaries.parts import InMemory, Parts
+from cutline.summaries.parts import Parts
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.strata import Strata
 
@@ -86,25 +86,11 @@ class Influence:
         """From parts in which a unit may come any number of times."""
         return cls(scattered.exchange(partial(_dealt, buckets=buckets), _summed), strata)
 
-    @classmethod
-    def total(cls, each: Iterable["Influence"]) -> Self:
-        """They must have been gathered into as many buckets. All but the first are used up."""
-
-        def added() -> Parts[UnitSums]:
-            summed = partial(_summed, overwrite=isinstance(held[0], InMemory))
-            return held[0].chain(held[1:]).exchange(lambda part: {part.bucket: part}, summed)
-
-        held: list[Parts[UnitSums]] = []
-        for influence in each:
-            held.append(influence.parts)
-            # Memory has no room for them all, and elsewhere it is each exchange that is dear.
-            if len(held) > 1 and isinstance(influence.parts, InMemory):
-                held = [added()]
-        return cls(added() if len(held) > 1 else held[0], influence.strata)
-
     def __sub__(self, other: "Influence") -> "Influence":
+        """Both must have been gathered into as many buckets."""
         negated = other.parts.map(lambda part: part._replace(sums=-part.sums))
-        return self.total([self, Influence(negated, other.strata)])
+        paired = self.parts.chain([negated]).exchange(lambda part: {part.bucket: part}, _summed)
+        return Influence(paired, self.strata)
 
     def mixed(self, factors: Floats) -> "Influence":
         """Sums of the quantities, by `factors` of the shape (sums, quantities, groups)."""
@@ -115,8 +101,16 @@ class Influence:
 
         return Influence(self.parts.map(mixed))
 
+    def covariances(self) -> Floats:
+        """Of the shape (quantities, quantities, groups), for units."""
+
+        def products(part: UnitSums) -> Floats:
+            return np.array([_products(part, part.sums, each[None]) for each in part.sums])
+
+        return self.parts.map(products).total()
+
     def variances(self) -> Floats:
-        squares = self.parts.map(lambda part: sum_into(part.group, part.sums**2, part.groups))
+        squares = self.parts.map(lambda part: _products(part, part.sums, part.sums))
         if self.strata is None:
             return squares.total()
         sums = self.parts.map(lambda part: sum_into(part.group, part.sums, part.groups))
@@ -128,9 +122,18 @@ def unit_key(unit: Ints, group: Ints, groups: int) -> Ints:
 
 
 def finite_or_zero(values: Floats) -> Floats:
-    """What is undefined has no influence."""
+    """What is undefined has no influence. The result may be the same array."""
     finite = np.isfinite(values)
-    return np.array(values, np.float64) if finite.all() else np.where(finite, values, 0.0)
+    return np.asarray(values, np.float64) if finite.all() else np.where(finite, values, 0.0)
+
+
+def _products(part: UnitSums, first: Floats, second: Floats) -> Floats:
+    """Summed in each group."""
+    if part.groups > 1:
+        return sum_into(part.group, first * second, part.groups)
+    return np.array(
+        [[dot(*pair)] for pair in zip(*np.broadcast_arrays(first, second), strict=True)]
+    )
 
 
 def _dealt(part: UnitSums, buckets: int) -> dict[int, UnitSums]:
@@ -151,13 +154,11 @@ def _dealt(part: UnitSums, buckets: int) -> dict[int, UnitSums]:
     }
 
 
-def _summed(pieces: list[UnitSums], *, overwrite: bool = False) -> UnitSums:
+def _summed(pieces: list[UnitSums]) -> UnitSums:
     first, keys = pieces[0], [piece.key for piece in pieces]
     are_alike = len(keys) <= 2 and np.array_equal(keys[0], keys[-1])
     if are_alike and (keys[0][1:] > keys[0][:-1]).all():
-        last = pieces[-1].sums
-        sums = np.add(first.sums, last, out=last if overwrite else None) if pieces[1:] else last
-        return first._replace(sums=sums)
+        return first._replace(sums=first.sums + pieces[1].sums) if pieces[1:] else first
     end = max(int(key.max(initial=0)) for key in keys) + 1
     if end <= (entries := sum(map(len, keys))):
         distinct = np.arange(end)

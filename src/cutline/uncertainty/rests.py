@@ -63,7 +63,8 @@ def average_precision_of_rests(rows: Parts[Columns], slices: int) -> Floats:
 
 def _misordered(piece: Piece) -> ScoreInfluence:
     steps = piece.steps()
-    return [(areas.negatives_above(steps), piece.totals[0] - areas.positives_above(steps))]
+    level = piece.totals[0] - areas.positives_above(steps)
+    return [(areas.negatives_above(steps), level, level + steps.positives / 2)]
 
 
 def _table(part: Columns, rows: slice, slices: int, *stop: Any) -> Array:

@@ -32,6 +32,10 @@ class CurvePlan(NamedTuple):
     def curves(self) -> int:
         return self.classes * self.groups
 
+    @property
+    def counts_units(self) -> bool:
+        return self.sampling.has_units and not self.pooled
+
     def numbered(self, rows: Columns) -> Columns:
         """With the number of each score's curve as its "group"."""
         if self.classes == 1:
@@ -55,6 +59,16 @@ class CurvePlan(NamedTuple):
             group, groups = strata.cells(group, rows["stratum"], groups)
         return UnitSums(key, group, sums, groups)
 
+    def sizes(self, rows: Parts[Columns]) -> Floats:
+        """The effective number of units with positives, and with negatives, in each curve."""
+        units = self.gathered(rows.map(partial(_by_class, self)))
+        totals = units.parts.map(lambda x: sum_into(x.group, x.sums, x.groups)).total()
+        return np.asarray(ratio(totals**2, units.variances()))
+
+    def gathered(self, parts: Parts[UnitSums]) -> Influence:
+        buckets = 1 if isinstance(parts, InMemory) else self.sampling.batches
+        return Influence.gathered(parts, buckets, self.sampling.strata)
+
 
 class RankedRows(ABC):
     """Rows that know their places in a ranking.
@@ -64,28 +78,25 @@ class RankedRows(ABC):
     the scores.
     """
 
+    plan: CurvePlan
     ranking: Ranking
-
-    def __init__(self, rows: Parts[Columns], plan: CurvePlan) -> None:
-        self.plan, self._sizes = plan, None
-        if plan.sampling.has_units and not plan.pooled:
-            units = Influence.gathered(rows.map(partial(_by_class, plan)), plan.sampling.batches)
-            totals = units.parts.map(lambda x: sum_into(x.group, x.sums, x.groups)).total()
-            self._sizes = ratio(totals**2, units.variances())
+    _sizes: Floats | None = None
 
     @abstractmethod
     def scattered(
-        self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any], apart: bool = False
+        self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]
     ) -> Parts[UnitSums]:
-        """Each row's sums, from each score's. Its classes are summed, unless kept `apart`."""
+        """Each row's sums, from those of its scores."""
+
+    @abstractmethod
+    def variances(self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]) -> Floats:
+        """In each curve, for rows in units or strata."""
 
     def influence(
-        self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any], apart: bool = False
+        self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]
     ) -> Influence:
-        """The same, gathered by unit."""
-        parts, sampling = self.scattered(of_scores, *each, apart=apart), self.plan.sampling
-        buckets = 1 if isinstance(parts, InMemory) else sampling.batches
-        return Influence.gathered(parts, buckets, sampling.strata)
+        """What is `scattered`, gathered by unit."""
+        return self.plan.gathered(self.scattered(of_scores, *each))
 
     def areas(self) -> tuple[Areas, list[Floats]]:
         """As `Areas.of` gives them, where units make the effective rows fewer."""
@@ -94,7 +105,7 @@ class RankedRows(ABC):
 
 class SortedRows(RankedRows):
     def __init__(self, rows: Parts[Columns], plan: CurvePlan) -> None:
-        super().__init__(rows, plan)
+        self.plan, self._sizes = plan, plan.sizes(rows) if plan.counts_units else None
         cells = rows.map(lambda part: one_score_each(plan.numbered(part)))
         self._ordered = cells.ordered().map(lambda part: (part, _tally(part)))
         self.ranking = Ranking(self._ordered.map(lambda both: both[1]), plan.curves)
@@ -104,6 +115,9 @@ class SortedRows(RankedRows):
     ) -> Parts[UnitSums]:
         scattered = partial(_scattered, self.plan, self.ranking.totals, of_scores, apart)
         return self._ordered.map(scattered, self.ranking.places, *each)
+
+    def variances(self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]) -> Floats:
+        return self.plan.gathered(self.scattered(of_scores, *each, apart=True)).variances()
 
 
 class RowAreas(NamedTuple):
@@ -135,7 +149,8 @@ def _scattered(
     *own: Any,
 ) -> UnitSums:
     part, tally = both
-    sides = np.array(of_scores(place.piece(tally, totals, count_ties_once=False), *own))
+    piece = place.piece(tally, totals, count_ties_once=False)
+    sides = np.array([each[:2] for each in of_scores(piece, *own)])
     score, at = part["score"], ~part["truth"] * len(tally.score)
     begins = score[1:] != score[:-1]
     if "group" in part:

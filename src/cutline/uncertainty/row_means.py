@@ -1,7 +1,7 @@
 """Weighted means over the rows, with their uncertainty."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -18,59 +18,74 @@ from cutline.uncertainty.sampling import Sampling
 class RowMeans:
     """Each quantity's mean over the rows where it is not NaN: shape (quantities, groups)."""
 
-    def __init__(self, sums: Floats, rows: tuple[Parts[Terms], Sampling] | None = None) -> None:
-        """From five sums: of w and wx, and of w², w²x and w²x². Some designs need the `rows`."""
-        (weights, total, squares, first, second), self._rows = sums, rows
-        self.weights, self.totals = weights, total
-        self.values: Floats = ratio(total, weights)
-        self.sizes: Floats = ratio(weights**2, squares)
-        if rows is not None and rows[1].has_units:
-            counted = rows[0].map(lambda part: Terms(part.rows, ~np.isnan(part.values)))
-            self.sizes = ratio(weights**2, rows[1].variances(counted))
-        self.line = np.array([self.values, ratio(small_sample_factor(self.sizes), weights)])
-        """What `influence` needs, which is small enough to send to each part."""
+    def __init__(self, sums: Floats) -> None:
+        """Of independent rows, from five sums: of w and wx, and of w², w²x and w²x²."""
+        self.weights, self.totals, squares, first, second = sums
+        self.values: Floats = ratio(self.totals, self.weights)
+        self.sizes: Floats = ratio(self.weights**2, squares)
         scatter = np.maximum(second - self.values * (2 * first - self.values * squares), 0)
-        self._if_independent = finite_or_zero(scatter * self.line[1] ** 2)
+        self._if_independent = self._scatter = scatter
 
     @classmethod
     def of(cls, terms: Parts[Terms], sampling: Sampling) -> Self:
-        return cls(terms.map(_sums).total(), (terms, sampling) if sampling.needs_rows else None)
+        *sums, skipped = terms.map(_sums).total()
+        means = cls(np.array(sums))
+        if sampling.needs_rows:
+            # Where no row is skipped, all the quantities rest on the same units.
+            count = len(skipped)
+            counted = (count if skipped.any() else 1) if sampling.has_units else 0
+            found = sampling.variances(terms.map(partial(_centred, means.values, counted)))
+            means._scatter = found[:count]
+            means.sizes = ratio(means.weights**2, found[count:]) if counted else means.sizes
+        return means
 
-    @cached_property
+    @property
+    def line(self) -> Floats:
+        """What `influence_on_means` needs, which is small enough to send to each part."""
+        return np.array([self.values, ratio(small_sample_factor(self.sizes), self.weights)])
+
+    @property
     def variances(self) -> Floats:
-        if self._rows is None:
-            return self._if_independent
-        line, (terms, sampling) = self.line, self._rows
-        pulls = terms.map(lambda part: Terms(part.rows, influence_on_means(line, part)))
-        return sampling.variances(pulls)
+        return finite_or_zero(self._scatter * self.line[1] ** 2)
 
     @property
     def design_effects(self) -> Floats:
         """How many times units multiply each variance."""
-        return np.asarray(
-            np.maximum(finite_or_zero(ratio(self.variances, self._if_independent)), 1)
-        )
+        return np.asarray(np.maximum(finite_or_zero(ratio(self._scatter, self._if_independent)), 1))
 
 
 def influence_on_means(line: Floats, part: Terms) -> Floats:
     mean, slope = part.rows.spread(line)
-    return finite_or_zero((part.values - mean) * slope)
+    moves = part.values - mean
+    moves *= slope
+    return finite_or_zero(moves)
+
+
+def _centred(means: Floats, counted: int, part: Terms) -> Terms:
+    """Each value less its mean, and then for so many quantities, whether the row counts."""
+    rows, values = part
+    found = np.empty((len(values) + counted, values.shape[1]))
+    np.subtract(values, rows.spread(means), out=found[: len(values)])
+    found[len(values) :] = ~np.isnan(values[:counted])
+    return Terms(rows, finite_or_zero(found))
 
 
 def _sums(part: Terms) -> Floats:
+    """Those that `RowMeans` takes, and whether any row was skipped."""
     rows, values = part
+    rows = replace(rows, group=rows.group.astype(np.intp)) if rows.groups > 1 else rows
     weight, squares = rows.weight, rows.squares
-    if np.isnan(values.sum()):
+    scaled = values if rows.weigh_one_each else weight * values
+    if skips := np.isnan(totals := rows.total(scaled)).any():
         counted, values = ~np.isnan(values), finite_or_zero(values)
         weight, squares = weight * counted, squares * counted
-    rows = replace(rows, group=rows.group.astype(np.intp)) if rows.groups > 1 else rows
-    scaled = values if rows.weigh_one_each and weight is rows.weight else weight * values
-    firsts = seconds = [rows.total(weight), rows.total(scaled)]
+        totals = rows.total(scaled := weight * values)
+    sums = np.empty((6, *totals.shape))
+    sums[0:4:2], sums[1:4:2], sums[5] = rows.total(weight), totals, skips
     if squares is not weight:
-        scaled = squares * values
-        seconds = [rows.total(squares), rows.total(scaled)]
+        sums[2], sums[3] = rows.total(squares), rows.total(scaled := squares * values)
     if rows.groups > 1:
-        last = rows.total(scaled * values)
+        sums[4] = rows.total(scaled * values)
     else:
-        last = np.array([[dot(*pair)] for pair in zip(scaled, values, strict=True)])
-    return np.array(np.broadcast_arrays(*firsts, *seconds, last), np.float64)
+        sums[4, :, 0] = [*map(dot, scaled, values)]
+    return sums

@@ -1,7 +1,7 @@
 """Each class's areas against the rest, and their macro, weighted and micro averages."""
 
 from functools import cached_property, partial
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from cutline.analysis.families.family import Family
 from cutline.analysis.rows.weighing import weighted
 from cutline.formulas.classes import mean_terms
 from cutline.formulas.counts import ratio
-from cutline.kernels.blocks import blocks
-from cutline.kernels.threads import in_threads
 from cutline.sources.rows import Rows
 from cutline.summaries.outline import Outline
 from cutline.summaries.ranking import Piece
@@ -23,22 +21,9 @@ from cutline.uncertainty.estimates import (
     unseen_classes,
 )
 from cutline.uncertainty.influence import Influence, Terms, finite_or_zero
-from cutline.uncertainty.row_areas import RankedRows
 
 _DRAWN = 7
 _NAMES = [f"{kind}_{area}" for kind in ("macro", "weighted", "micro") for area in AREAS]
-_BLOCK_OF_SCORES = 1 << 20
-"""Fewer with units or strata, where each score has sums of its own."""
-
-
-class _Block(NamedTuple):
-    """Some of the classes, ranked."""
-
-    classes: slice
-    rows: RankedRows
-    areas: Areas
-    below: list[Floats]
-    variances: Floats
 
 
 class ClassRanking(Family):
@@ -114,15 +99,14 @@ class ClassRanking(Family):
 
     def _fit_classes(self) -> Influence:
         """Each class's areas and their means. It returns the influence on those means."""
-        layout, count = self.data.layout, len(self.data.layout.classes)
-        # Memory does best with a few classes at a time, and elsewhere it is each sort that is dear.
-        scores = _BLOCK_OF_SCORES // (16 if self.data.sampling.needs_rows else 1)
-        size = max(scores // layout.rows, 1) if self.data.in_memory else count
-        found = in_threads(self._block, [*blocks(count, size)])
-        self._areas = Areas(*map(np.hstack, zip(*(each.areas for each in found), strict=True)))
-        self._class_variances = np.hstack([each.variances for each in found])
+        rows = self.data.for_areas(self.decision.model, self.by)
+        self._areas, below = rows.areas()
+        if self.data.sampling.needs_rows:
+            self._class_variances = rows.variances(self._areas.influence, below)
+        else:
+            self._class_variances = variances_of(rows.ranking, self._areas.influence, below)
 
-        support = np.hstack([each.rows.ranking.totals[0] for each in found]).reshape(count, 1, -1)
+        support = rows.ranking.totals[0].reshape(len(self.data.layout.classes), 1, -1)
         values = self._each(self._areas.values)[:, :2]
         both = (mean_terms(values, weights) for weights in (1.0, support * 1.0))
         terms, self._weights = np.concatenate([*both], axis=2)
@@ -132,29 +116,16 @@ class ClassRanking(Family):
         per_weight = finite_or_zero(ratio(1.0, self._weights.sum(axis=0)))
         on_support = finite_or_zero(values - self._means[2:]) * per_weight[2:]
         slopes = np.hstack([self._weights * per_weight, on_support]).swapaxes(0, 1)
-        return Influence.total(
-            rows.influence(partial(_on_means, areas, slopes[:, classes].reshape(6, -1)), below)
-            for classes, rows, areas, below, _ in found
-        )
+        return rows.influence(partial(_on_means, self._areas, slopes.reshape(6, -1)), below)
 
     def _fit_micro(self) -> Influence:
-        every = slice(0, len(self.data.layout.classes))
-        rows = self.data.for_areas(self.decision.model, self.by, every, pooled=True)
+        rows = self.data.for_areas(self.decision.model, self.by, pooled=True)
         self._micro, below = rows.areas()
         return rows.influence(self._micro.influence, below)
-
-    def _block(self, classes: slice) -> _Block:
-        rows = self.data.for_areas(self.decision.model, self.by, classes)
-        areas, below = rows.areas()
-        if self.data.sampling.needs_rows:
-            variances = rows.influence(areas.influence, below, apart=True).variances()
-        else:
-            variances = variances_of(rows.ranking, areas.influence, below)
-        return _Block(classes, rows, areas, below, variances)
 
 
 def _on_means(areas: Areas, slopes: Floats, piece: Piece, below: Floats) -> ScoreInfluence:
     """A row moves the means through its class's areas, and a positive through its support too."""
     sides, slope = areas.influence(piece, below), [*map(piece.spread, slopes)]
     columns = zip(sides * 2, slope[:4], [0.0, 0.0, *slope[4:]], strict=True)
-    return [(one * share + more, other * share) for (one, other), share, more in columns]
+    return [(x[0] * share + more, x[1] * share, x[2] * share) for x, share, more in columns]

@@ -39,7 +39,7 @@ def could_be_probabilities(data: Data, number: int) -> bool:
         return True
     if data.layout.task == "binary" and not {*(model.score_range or ())} <= {0, 1}:
         return True
-    graded, whole = zip(*data.parts.map(partial(_signs, number)).collect(), strict=True)
+    graded, whole = zip(*data.small_parts.map(partial(_signs, number)).collect(), strict=True)
     return any(graded) and all(whole)
 
 
@@ -48,6 +48,5 @@ def _signs(number: int, rows: Rows) -> tuple[bool, bool]:
     graded = bool(((score > 0) & (score < 1)).any())
     if score.ndim == 1:
         return graded, True
-    answered = np.isfinite(score[0])
-    sums = score.sum(axis=0, dtype=np.float64, where=answered)[answered]
+    sums = np.einsum("ij->j", score, dtype=np.float64)[np.isfinite(score[0])]
     return graded, bool((np.abs(sums - 1) <= rounding(len(score))).all())

@@ -175,29 +175,22 @@ class Data:
         plan = CurvePlan(self.sampling, self.groups(by))
         return self.once(("sorted", model, by), lambda: SortedRows(self._scored(model, by), plan))
 
-    def for_areas(
-        self, model: int, by: str | None, block: slice | None = None, *, pooled: bool = False
-    ) -> RankedRows:
-        """With a curve for each of a `block` of classes, unless their scores are `pooled`."""
-        if block is None and not self.in_memory:
+    def for_areas(self, model: int, by: str | None, *, pooled: bool = False) -> RankedRows:
+        """With many classes, a curve for each, unless their scores are `pooled`."""
+        is_binary = self.layout.task == "binary"
+        if is_binary and not self.in_memory:
             return self.sorted_rows(model, by)
-        classes = 1 if block is None or pooled else len(self.layout.classes[block])
+        classes = 1 if is_binary or pooled else len(self.layout.classes)
         plan = CurvePlan(self.sampling, self.groups(by), classes, pooled)
-        rows = self._scored(model, by, block)
-        if not self.in_memory:
-            return SortedRows(rows, plan)
-        if block is not None or by is not None:
-            return PlacedRows(rows, plan)
-        # The whole curve is wanted anyway, and has the positives in order.
-        found = self.ranking(model).fold(lambda x: x.tally.score.compress(x.tally.positives > 0))
-        return PlacedRows(rows, plan, np.concatenate(found))
+        return (PlacedRows if self.in_memory else SortedRows)(self._scored(model, by), plan)
 
-    def _scored(self, model: int, by: str | None, block: slice | None = None) -> Parts[Columns]:
+    def _scored(self, model: int, by: str | None) -> Parts[Columns]:
         groups, keys = self.groups(by), self.once(("keys", by), lambda: self._gapless_keys(by))
+        every = None if self.layout.task == "binary" else slice(0, len(self.layout.classes))
 
         def columns(rows: Rows, first: int) -> Columns:
-            own = rows if block is None else _some_classes(rows, model, block)
-            score, group = own.score(model if block is None else 0), rows.group(by)
+            own = rows if every is None else _some_classes(rows, model, every)
+            score, group = rows.score(model), rows.group(by)
             if keys is not None:
                 key: Ints = keys
             elif rows.unit is None:

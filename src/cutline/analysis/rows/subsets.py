@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.analysis.rows.data import Data
+from cutline.kernels.ordering import top_of
 from cutline.sources.rows import Layout, Output, Rows
 from cutline.sources.slicings import EachValue, Slicing
 from cutline.summaries.parts import Parts
@@ -66,8 +67,7 @@ def with_top_answers(data: Data) -> Data:
     def reduced(rows: Rows) -> Rows:
         if (score := rows.outputs[0].score) is None:
             return rows
-        top = Output(None, score.argmax(axis=0), score.max(axis=0))
-        return replace(rows, outputs=(top,))
+        return replace(rows, outputs=(Output(None, *top_of(score)),))
 
     model = data.layout.models[0]._replace(score_range=None, has_labels=True)
     return Data(replace(data.layout, models=(model,)), data.parts.map(reduced).persist())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cutline.analysis.rules.rule import DecisionRule
-from cutline.kernels.ordering import top_class
+from cutline.kernels.ordering import top_of
 from cutline.sources.rows import Rows
 from cutline.types import Array
 
@@ -14,4 +14,4 @@ class OwnAnswer(DecisionRule):
 
     def answers(self, rows: Rows, model: int) -> Array:
         predicted = rows.outputs[model].predicted
-        return top_class(rows.score(model)) if predicted is None else predicted
+        return top_of(rows.score(model))[0] if predicted is None else predicted

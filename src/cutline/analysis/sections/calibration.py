@@ -10,15 +10,15 @@ from cutline.analysis.measures.job import Job
 from cutline.analysis.measures.scorecard import Scorecard
 from cutline.analysis.measures.wording import percent
 from cutline.analysis.rows.chances import as_chance
+from cutline.analysis.rows.subsets import right_against_wrong
 from cutline.analysis.rows.weighing import weighted
 from cutline.analysis.sections.section import Section
 from cutline.analysis.sections.sweep import threshold_in
-from cutline.kernels.ordering import block_starts, top_class
+from cutline.formulas.means import errors
+from cutline.kernels.ordering import block_starts, top_of
 from cutline.render.document import Block
 from cutline.render.text import number
 from cutline.sources.rows import Model, Rows
-from cutline.summaries.outline import outline
-from cutline.summaries.ranking import Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Bools
 from cutline.uncertainty.influence import Terms
@@ -42,15 +42,16 @@ class CalibrationSection(Section):
         if card.by is not None or all(metric.needs != "probabilities" for metric in job.metrics):
             return None
         data, index = job.data, job.decision.model
-        model = data.layout.models[index]
+        model, sampling = data.layout.models[index], data.sampling
         if data.layout.task == "binary":
             tally = data.outline(index, threshold_in(card)).tally
         else:
-            tally = outline(Ranking.of(data.parts.map(partial(_tally, index)))).tally
-        gaps = RowMeans.of(data.small_parts.map(partial(_gaps, index, model)), data.sampling)
+            data, index = right_against_wrong(data, partial(_top_forecasts, index)), 0
+            tally = data.outline(index, None).tally
+        gaps = RowMeans.of(data.small_parts.map(partial(_gaps, index, model)), sampling)
         tally = tally._replace(score=as_chance(tally.score, model))
         mean = float(np.clip(_share_of_hits(tally) + gaps.values.item(), 0, 1))
-        return cls(card, tally, mean, data.sampling.negatives_kept, gaps.design_effects.item())
+        return cls(card, tally, mean, sampling.negatives_kept, gaps.design_effects.item())
 
     @cached_property
     def reliability(self) -> Reliability:
@@ -118,18 +119,12 @@ def _share_of_hits(tally: Tally) -> float:
     return float(tally.positives.sum() / (tally.positives.sum() + tally.negatives.sum()))
 
 
-def _forecasts(index: int, rows: Rows) -> tuple[Bools, Array]:
-    """Whether each thing came true, and its score."""
-    score = rows.score(index)
-    if score.ndim == 1:
-        return rows.truth, score
-    return top_class(score) == rows.truth, score.max(axis=0)
-
-
-def _tally(index: int, rows: Rows) -> Tally:
-    return Tally.of(*_forecasts(index, rows), rows.weight, None, rows.count)
+def _top_forecasts(index: int, rows: Rows) -> tuple[Bools, Array]:
+    """Whether each row's top class came true, and its score."""
+    answer, score = top_of(rows.score(index))
+    return answer == rows.truth, score
 
 
 def _gaps(index: int, model: Model, rows: Rows) -> Terms:
-    truth, score = _forecasts(index, rows)
-    return Terms(weighted(rows, None, 1), (as_chance(score, model) - truth)[None])
+    gaps = errors(rows.truth, as_chance(rows.score(index), model))
+    return Terms(weighted(rows, None, 1), gaps[None])

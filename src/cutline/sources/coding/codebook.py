@@ -17,6 +17,7 @@ from cutline.inputs.classes import listed
 from cutline.inputs.labels import Labels
 from cutline.inputs.logits import log_odds, positive_chance
 from cutline.inputs.values import texts_among
+from cutline.kernels.blocks import contiguous
 from cutline.sources.batch import COUNT, ID, POSITION, TRUTH, UNIT, WEIGHT, Batch, Field
 from cutline.sources.coding.binning import Binning
 from cutline.sources.coding.census import Census
@@ -176,7 +177,9 @@ class Codebook:
             if field not in columns_of:
                 return np.asarray(column)
             is_in_order = columns_of[field] == [*range(len(column))]
-            return np.ascontiguousarray(column if is_in_order else column[columns_of[field]])
+            column = column if is_in_order else column[columns_of[field]]
+            # Labels are worked on one by one. Classes are not, and their scores can be vast.
+            return contiguous(column) if task == "multilabel" else np.asarray(column)
         if task == "multiclass":
             return column.recode(code_of)
         if task == "multilabel":
