@@ -72,7 +72,7 @@ def model(truth):
             2,
         ),
         # Four are for gaps: two models on the rest of a slice that has over half of a class.
-        (lambda: compare(*(model(TRUTH > 2) for _ in range(3)), by=TRUTH, max_drop=0.1), 13, 16),
+        (lambda: compare(*(model(TRUTH > 2) for _ in range(3)), by=TRUTH, max_drop=0.1), 10, 16),
         (lambda: evaluate(model(TRUTH), require="accuracy >= 0.5"), 8, 4),
         (lambda: compare(model(TRUTH), model(TRUTH)), 16, 8),
         (lambda: evaluate(model(TAGS)), 12, 4),

@@ -40,6 +40,8 @@ def texts_among(values: Collection[Any]) -> list[str]:
 
 def as_names(cells: ArrayLike, title: str) -> Labels:
     """Values that only tell rows apart. Dates, intervals and the like are taken as their text."""
+    if type_name(cells).startswith(("int", "uint")) and type_name(cells)[-1].isdigit():
+        return _encode_any(cells, title)
     names = cells if isinstance(cells, Labels) else tidied(_encode_any(cells, title))
     has_times = ":" in "".join(texts_among(names.values))
     return relabel(names, list(map(_shortest_time, names.values))) if has_times else names

@@ -67,6 +67,10 @@ class Parts(ABC, Generic[T]):
         """The same rows, in the pieces that `cut` makes of each part where that is quicker."""
         return self
 
+    def streamed(self) -> "Parts[T]":
+        """The same parts, for a `map` whose results are large and are read only once."""
+        return self
+
     def collect(self) -> list[T]:
         """All the parts. They must be small."""
         return list(self)
@@ -113,13 +117,16 @@ class InMemory(Parts[T]):
 
     def finer(self, cut: Callable[[T], Sequence[T]]) -> "InMemory[T]":
         pieces = [piece for part in self for piece in cut(part)]
-        return Streamed(lambda: iter(pieces)) if len(pieces) > len(self._parts) else self
+        return InMemory(pieces).streamed() if len(pieces) > len(self._parts) else self
+
+    def streamed(self) -> "InMemory[T]":
+        return Streamed(self.__iter__)
 
     def ordered(self: "Parts[Columns]") -> "InMemory[Columns]":
-        whole = concatenated(self.collect())
-        order = falling_order(whole["score"], whole.get("group"))
+        whole = in_score_order(self.collect())
+        parts = blocks(len(whole["score"]))
         # In parts that fit the processor's cache, where the work that follows is twice as fast.
-        return InMemory([taken(whole, order[block]) for block in blocks(len(order))])
+        return InMemory([{x: whole[x][block] for x in whole} for block in parts])
 
 
 class Streamed(InMemory[T]):

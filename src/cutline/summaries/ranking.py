@@ -48,6 +48,9 @@ class Piece:
         tp, fp = self.running(positives, self.above[0]), self.running(negatives, self.above[1])
         return Steps(positives, negatives if self.tally.tied is None else self.tally.tied, tp, fp)
 
+    def condensed(self) -> "Piece":
+        return replace(self, tally=self.tally.condensed())
+
     def counts(self) -> Counts:
         """The confusion counts with each score as the threshold."""
         return self._cells(self.steps()[2:], self.totals)
@@ -175,9 +178,7 @@ class Ranking:
     def condensed(self) -> "Ranking":
         """A shorter ranking with the same areas and the same variances."""
         shorter = copy.copy(self)
-        shorter.pieces = self.pieces.map(
-            lambda piece: replace(piece, tally=piece.tally.condensed())
-        )
+        shorter.pieces = self.pieces.map(Piece.condensed)
         return shorter
 
     def fold(self, function: Callable[..., T], *each: Sequence[Any]) -> list[T]:

@@ -122,15 +122,19 @@ class Tally(NamedTuple):
         starts = block_starts(self.score, self.group)
         return self if len(starts) == len(self.score) else self.pooled(starts, starts)
 
+    def stops(self) -> Bools:
+        """The entries that have a positive, or end a group."""
+        is_stop = self.positives > 0
+        is_stop[-1] = True
+        if self.group is not None:
+            is_stop[:-1] |= self.group[1:] != self.group[:-1]
+        return is_stop
+
     def condensed(self) -> Self:
-        """Only for the areas: scores that no positive has go to the next entry that has one."""
+        """Only for the areas: each entry is pooled with the next of the `stops`."""
         if self.tied is not None:
             return self
-        is_end = self.positives > 0
-        is_end[-1] = True
-        if self.group is not None:
-            is_end[:-1] |= self.group[1:] != self.group[:-1]
-        ends = np.flatnonzero(is_end)
+        ends = np.flatnonzero(self.stops())
         kept, starts = self.take(ends), np.append(0, ends[:-1] + 1)
         negatives = (sum_runs(column, starts) for column in self.amounts[1::2])
         pooled = dict(zip(("negatives", "negative_squares"), negatives, strict=False))

@@ -1,18 +1,19 @@
 """How much each row, or each unit of rows, moves an estimate. Their squares sum to its variance."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from cutline.kernels.blocks import dot
+from cutline.kernels.blocks import blocks, dot
 from cutline.kernels.coding import code_type
 from cutline.kernels.counting import sum_into
 from cutline.kernels.ordering import block_starts, falling_order
-from cutline.summaries.parts import Parts
+from cutline.summaries.parts import InMemory, Parts, Streamed
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.strata import Strata
 
@@ -70,6 +71,10 @@ class UnitSums(NamedTuple):
     sums: Floats
     groups: int
     bucket: int = 0
+    keys: int = 0
+    """How many keys all the parts have, if that is known and they run from 0 without gaps."""
+    are_rows: bool = False
+    """Whether no key comes twice."""
 
 
 class Influence:
@@ -84,10 +89,20 @@ class Influence:
         cls, scattered: Parts[UnitSums], buckets: int, strata: Strata | None = None
     ) -> Self:
         """From parts in which a unit may come any number of times."""
+        if isinstance(scattered, Streamed):
+            parts = iter(scattered)
+            pieces = chain([first := next(parts)], parts)
+            return cls(
+                InMemory([_added_up(first, pieces) if first.keys else _summed([*pieces])]), strata
+            )
         return cls(scattered.exchange(partial(_dealt, buckets=buckets), _summed), strata)
 
     def __sub__(self, other: "Influence") -> "Influence":
-        """Both must have been gathered into as many buckets."""
+        """Both must have been gathered from the same rows, into as many buckets."""
+        if isinstance(self.parts, InMemory):
+            (new,), (old,) = self.parts, other.parts
+            some = InMemory([*blocks(len(new.key))]).streamed()
+            return Influence(some.map(partial(_difference, new, old)), self.strata)
         negated = other.parts.map(lambda part: part._replace(sums=-part.sums))
         paired = self.parts.chain([negated]).exchange(lambda part: {part.bucket: part}, _summed)
         return Influence(paired, self.strata)
@@ -136,6 +151,12 @@ def _products(part: UnitSums, first: Floats, second: Floats) -> Floats:
     )
 
 
+def _difference(new: UnitSums, old: UnitSums, some: slice) -> UnitSums:
+    return UnitSums(
+        new.key[some], new.group[some], new.sums[:, some] - old.sums[:, some], new.groups
+    )
+
+
 def _dealt(part: UnitSums, buckets: int) -> dict[int, UnitSums]:
     if buckets == 1:
         return {0: part}
@@ -172,12 +193,29 @@ def _summed(pieces: list[UnitSums]) -> UnitSums:
     else:
         distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
         keys = np.split(places, np.cumsum([len(key) for key in keys[:-1]]))
-    group, sums = np.zeros(len(distinct), np.intp), np.zeros((len(first.sums), len(distinct)))
-    for piece, place in zip(pieces, keys, strict=True):
-        at = place.astype(np.intp, copy=False)
-        if first.groups > 1:
-            group[at] = piece.group
-        # Viewed afresh, since `at` is many times slower on a type that came out of a pickle.
-        for total, values in zip(sums, piece.sums, strict=True):
-            np.add.at(total, at, values.view(np.float64))
-    return first._replace(key=distinct, group=group, sums=sums)
+    placed = (piece._replace(key=key) for piece, key in zip(pieces, keys, strict=True))
+    return _added_up(first._replace(keys=len(distinct), are_rows=False), placed)._replace(
+        key=distinct
+    )
+
+
+def _added_up(first: UnitSums, pieces: Iterable[UnitSums]) -> UnitSums:
+    keys, has_groups = first.keys, first.groups > 1
+    group = np.zeros(keys, np.intp) if has_groups else np.broadcast_to(np.intp(0), keys)
+    # It is reaching a key that is slow, so two quantities travel as one complex number.
+    is_pair = len(first.sums) == 2
+    totals = np.zeros((1, keys), complex) if is_pair else np.zeros((len(first.sums), keys))
+    for piece in pieces:
+        for some in blocks(len(piece.key)):
+            at, sums = piece.key[some].astype(np.intp, copy=False), piece.sums[:, some]
+            if has_groups:
+                group[at] = piece.group[some]
+            # Viewed afresh, since `at` is many times slower on a type that came out of a pickle.
+            sums = np.column_stack([*sums]).view(complex).T if is_pair else sums.view(float)
+            for total, values in zip(totals, sums, strict=True):
+                if first.are_rows:
+                    total[at] = values
+                else:
+                    np.add.at(total, at, values)
+    sums = totals.T.view(float).T if is_pair else totals
+    return first._replace(key=np.arange(keys, dtype=code_type(keys)), group=group, sums=sums)

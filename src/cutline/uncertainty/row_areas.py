@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +14,7 @@ from cutline.kernels.counting import sum_into
 from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.summaries.ranking import Place, Ranking
 from cutline.summaries.tally import Tally
-from cutline.types import Floats
+from cutline.types import Array, Floats
 from cutline.uncertainty.areas import Areas, ScoreInfluence
 from cutline.uncertainty.influence import Influence, UnitSums
 from cutline.uncertainty.sampling import Sampling
@@ -27,6 +28,8 @@ class CurvePlan(NamedTuple):
     classes: int = 1
     pooled: bool = False
     """Whether many classes' scores share a curve, so that its rows are not counted by unit."""
+    keys: int = 0
+    """As `UnitSums` has it."""
 
     @property
     def curves(self) -> int:
@@ -57,7 +60,8 @@ class CurvePlan(NamedTuple):
             key, group = (key * np.int64(self.classes) + label, group) if apart else (key, own)
         if (strata := self.sampling.strata) is not None:
             group, groups = strata.cells(group, rows["stratum"], groups)
-        return UnitSums(key, group, sums, groups)
+        are_rows = not self.sampling.has_units
+        return UnitSums(key, group, sums, groups, keys=self.keys, are_rows=are_rows)
 
     def sizes(self, rows: Parts[Columns]) -> Floats:
         """The effective number of units with positives, and with negatives, in each curve."""
@@ -105,7 +109,8 @@ class RankedRows(ABC):
 
 class SortedRows(RankedRows):
     def __init__(self, rows: Parts[Columns], plan: CurvePlan) -> None:
-        self.plan, self._sizes = plan, plan.sizes(rows) if plan.counts_units else None
+        self.plan, self._is_condensed = plan, False
+        self._sizes = plan.sizes(rows) if plan.counts_units else None
         cells = rows.map(lambda part: one_score_each(plan.numbered(part)))
         self._ordered = cells.ordered().map(lambda part: (part, _tally(part)))
         self.ranking = Ranking(self._ordered.map(lambda both: both[1]), plan.curves)
@@ -113,8 +118,14 @@ class SortedRows(RankedRows):
     def scattered(
         self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any], apart: bool = False
     ) -> Parts[UnitSums]:
-        scattered = partial(_scattered, self.plan, self.ranking.totals, of_scores, apart)
-        return self._ordered.map(scattered, self.ranking.places, *each)
+        how = self.plan, self.ranking.totals, self._is_condensed, of_scores, apart
+        return self._ordered.streamed().map(partial(_scattered, *how), self.ranking.places, *each)
+
+    def condensed(self) -> Self:
+        """Good only for the areas, and quicker."""
+        shorter = copy(self)
+        shorter.ranking, shorter._is_condensed = self.ranking.condensed(), True
+        return shorter
 
     def variances(self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]) -> Floats:
         return self.plan.gathered(self.scattered(of_scores, *each, apart=True)).variances()
@@ -142,6 +153,7 @@ def one_score_each(rows: Columns) -> Columns:
 def _scattered(
     plan: CurvePlan,
     totals: Floats,
+    condense: bool,
     of_scores: Callable[..., ScoreInfluence],
     apart: bool,
     both: tuple[Columns, Tally],
@@ -150,12 +162,18 @@ def _scattered(
 ) -> UnitSums:
     part, tally = both
     piece = place.piece(tally, totals, count_ties_once=False)
-    sides = np.array([each[:2] for each in of_scores(piece, *own)])
-    score, at = part["score"], ~part["truth"] * len(tally.score)
+    score, at = part["score"], np.zeros(len(part["score"]), np.intp)
     begins = score[1:] != score[:-1]
     if "group" in part:
         begins |= part["group"][1:] != part["group"][:-1]
-    at[1:] += begins.cumsum()
+    begins.cumsum(out=at[1:])
+    side: Array = ~part["truth"]
+    if condense:
+        is_stop = piece.tally.stops()
+        piece, stop = piece.condensed(), is_stop.cumsum() - is_stop
+        at, side = stop.take(at), np.add(side, ~is_stop.take(at), dtype=np.int8)
+    at += side * np.intp(len(piece.tally.score))
+    sides = np.array(of_scores(piece, *own))
     return plan.unit_sums(part, sides.reshape(len(sides), -1).take(at, axis=1), apart=apart)
 
 

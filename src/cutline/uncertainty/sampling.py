@@ -13,7 +13,7 @@ from cutline.uncertainty.strata import Strata
 
 
 class Sampling(NamedTuple):
-    has_units: bool = False
+    units: int = 0
     even: bool = True
     """Whether the rows of each true class all weigh the same."""
     negatives_kept: float = 1.0
@@ -24,6 +24,10 @@ class Sampling(NamedTuple):
     """None with units, since those are then what is independent."""
     heaviest: tuple[float, float] = (np.inf, np.inf)
     """The most that the strata let a flagged row weigh, and an unflagged one."""
+
+    @property
+    def has_units(self) -> bool:
+        return self.units > 0
 
     @property
     def needs_rows(self) -> bool:
@@ -68,7 +72,8 @@ class Sampling(NamedTuple):
             rows = part.rows
             assert rows.unit is not None
             key = unit_key(rows.unit, rows.group, rows.groups)
-            return UnitSums(key, rows.group, _weighted(part), rows.groups)
+            keys = self.units if rows.groups == 1 else 0
+            return UnitSums(key, rows.group, _weighted(part), rows.groups, keys=keys)
 
         buckets = 1 if isinstance(terms, InMemory) else self.batches
         return Influence.gathered(terms.map(scattered), buckets)

@@ -99,7 +99,7 @@ class ClassRanking(Family):
 
     def _fit_classes(self) -> Influence:
         """Each class's areas and their means. It returns the influence on those means."""
-        rows = self.data.for_areas(self.decision.model, self.by)
+        rows = self.data.class_rows(self.decision.model, self.by)
         self._areas, below = rows.areas()
         if self.data.sampling.needs_rows:
             self._class_variances = rows.variances(self._areas.influence, below)
@@ -119,7 +119,7 @@ class ClassRanking(Family):
         return rows.influence(partial(_on_means, self._areas, slopes.reshape(6, -1)), below)
 
     def _fit_micro(self) -> Influence:
-        rows = self.data.for_areas(self.decision.model, self.by, pooled=True)
+        rows = self.data.class_rows(self.decision.model, self.by, pooled=True)
         self._micro, below = rows.areas()
         return rows.influence(self._micro.influence, below)
 

@@ -153,7 +153,7 @@ class Data:
 
     def ranking(self, model: int = 0, by: str | None = None) -> Ranking:
         """The curve of a binary task."""
-        if self.needs_influence and not self.in_memory:
+        if self.needs_influence:
             return self.sorted_rows(model, by).ranking
 
         def tally(rows: Rows) -> Tally:
@@ -168,24 +168,28 @@ class Data:
         return self.once(key, lambda: outline(self.ranking(model), threshold))
 
     def row_areas(self, model: int, by: str | None) -> RowAreas:
-        return self.once(("row areas", model, by), lambda: RowAreas.of(self.for_areas(model, by)))
+        key = ("row areas", model, by)
+        return self.once(key, lambda: RowAreas.of(self.sorted_rows(model, by).condensed()))
 
-    def sorted_rows(self, model: int, by: str | None) -> RankedRows:
+    def sorted_rows(self, model: int, by: str | None) -> SortedRows:
         """Those of a binary task, on its whole curve."""
-        plan = CurvePlan(self.sampling, self.groups(by))
-        return self.once(("sorted", model, by), lambda: SortedRows(self._scored(model, by), plan))
 
-    def for_areas(self, model: int, by: str | None, *, pooled: bool = False) -> RankedRows:
-        """With many classes, a curve for each, unless their scores are `pooled`."""
-        is_binary = self.layout.task == "binary"
-        if is_binary and not self.in_memory:
-            return self.sorted_rows(model, by)
-        classes = 1 if is_binary or pooled else len(self.layout.classes)
+        def sort() -> SortedRows:
+            count = 0 if (keys := self._keys(by)) is None else int(keys.max()) + 1
+            plan = CurvePlan(self.sampling, self.groups(by), keys=count)
+            return SortedRows(self._scored(model, by), plan)
+
+        return self.once(("sorted", model, by), sort)
+
+    def class_rows(self, model: int, by: str | None, *, pooled: bool = False) -> RankedRows:
+        """For the areas of many classes: a curve for each, unless their scores are `pooled`."""
+        classes = 1 if pooled else len(self.layout.classes)
         plan = CurvePlan(self.sampling, self.groups(by), classes, pooled)
-        return (PlacedRows if self.in_memory else SortedRows)(self._scored(model, by), plan)
+        rows = self._scored(model, by)
+        return PlacedRows(rows, plan) if self.in_memory else SortedRows(rows, plan).condensed()
 
     def _scored(self, model: int, by: str | None) -> Parts[Columns]:
-        groups, keys = self.groups(by), self.once(("keys", by), lambda: self._gapless_keys(by))
+        groups, keys = self.groups(by), self._keys(by)
         every = None if self.layout.task == "binary" else slice(0, len(self.layout.classes))
 
         def columns(rows: Rows, first: int) -> Columns:
@@ -203,6 +207,9 @@ class Data:
             return {name: column for name, column in found.items() if column is not None}
 
         return self.parts.map(columns, self._first_rows)
+
+    def _keys(self, by: str | None) -> Ints | None:
+        return self.once(("keys", by), lambda: self._gapless_keys(by))
 
     def _gapless_keys(self, by: str | None) -> Ints | None:
         """In memory, all the classes share them. Only the units that a slice has are numbered."""

@@ -34,7 +34,7 @@ def heaviest_row(rows: Rows, sampling: Sampling, *, pooled: bool) -> Floats:
 
 def sampling_of(layout: Layout, parts: Parts[Rows], batches: int) -> Sampling:
     """Weights that are the same throughout each class are taken for that class's sampling rate."""
-    declared = Sampling(layout.units is not None, True, layout.negatives_kept or 1.0, batches)
+    declared = Sampling(layout.units or 0, True, layout.negatives_kept or 1.0, batches)
     if layout.strata is not None:
         if declared.has_units:
             return declared._replace(even=False)
