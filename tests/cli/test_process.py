@@ -162,5 +162,16 @@ def test_a_small_job_leaves_out_what_is_slow_to_import():
         check=True,
     )
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
-    assert "scipy.special" in imported
-    assert not imported & {"duckdb", "matplotlib", "numpy.f2py.rules", "unittest", "zoneinfo"}
+    assert "scipy" in imported
+    assert not imported & {"duckdb", "matplotlib", "scipy.special._basic", "unittest", "zoneinfo"}
+
+
+def test_the_rest_of_scipy_special_is_there_when_it_is_asked_for():
+    code = """
+from cutline.cli.startup import load_libraries
+load_libraries()
+from scipy.special import ndtr, logsumexp
+from scipy.stats import norm
+assert ndtr(0) == norm.cdf(0) == 0.5 and logsumexp([0.0]) == 0
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -25,7 +25,7 @@ from cutline.cli.options import (
     picked,
     share,
 )
-from cutline.cli.startup import load_numpy
+from cutline.cli.startup import load_libraries
 
 ReadyToRun: TypeAlias = Callable[[], bool]
 """A command that is ready to run, and then says whether it passed."""
@@ -51,7 +51,7 @@ def _job(name: str, options: dict[str, Any]) -> ReadyToRun:
     given = {key: value for key, value in options.items() if value is not None}
 
     def run() -> bool:
-        load_numpy()
+        load_libraries()
         from cutline.cli import jobs
 
         return bool(getattr(jobs, name)(**given))
