@@ -112,6 +112,14 @@ def test_short_arrays_add_up_as_lists_do(dtype, most_rows, monkeypatch):
     assert confusion == Confusion(truth=truth, predicted=(score > 0).tolist())
 
 
+@pytest.mark.parametrize(("values", "is_reduced"), [(1 << 60, False), (100_000, True), (2, True)])
+def test_many_rows_are_reduced_only_if_their_scores_repeat(values, is_reduced):
+    score = np.random.default_rng(0).integers(values, size=1_200_000)
+    curve = sum(Curve(truth=batch % 2, score=batch) for batch in score.reshape(-1, 10_000))
+    assert isinstance(curve._pile.whole(), short_batches.Unreduced) != is_reduced
+    np.testing.assert_array_equal(curve.thresholds[::-1], np.unique(score))
+
+
 @pytest.mark.parametrize(
     ("truth", "output", "message"),
     [

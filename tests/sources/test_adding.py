@@ -69,6 +69,23 @@ def test_a_loop_may_write_over_its_arrays():
     assert evaluate(total)["roc_auc"].value == 0.75
 
 
+@pytest.mark.parametrize(
+    ("odd", "message"),
+    [
+        ({"score": np.array([[0.5, 0.5], [0.5, np.nan]])}, "missing value"),
+        ({"score": np.array([np.nan, 1])}, "missing value"),
+        ({"score": np.eye(3)}, "lengths differ"),
+        ({"score": np.zeros((2, 2, 2))}, "has the shape"),
+        ({"truth": np.array([0, 0.5])}, "should hold labels"),
+        ({"classes": ["a", "b", "c"]}, "classes names 3"),
+        ({"weight": np.array([1, -1])}, "negative"),
+    ],
+)
+def test_a_short_batch_is_checked_at_once(odd, message):
+    with pytest.raises(InputError, match=message):
+        Predictions(**{"truth": np.arange(2), "score": np.eye(2)} | odd)
+
+
 def test_a_threshold_is_still_rounded_as_bfloat16_rounds_it():
     batch = Predictions(truth=[0, 1], score=Tensor([0.5, 0.69921875], dtype="bfloat16"))
     assert evaluate(batch + batch, threshold=0.7)["recall"].value == 1

@@ -9,9 +9,13 @@ import numpy as np
 
 from cutline.errors import InputError
 from cutline.inputs.arrays import FromBfloat16, alike, as_array, is_bfloat16, is_dask, is_frame
+from cutline.sources.batch import ColumnSpec
 from cutline.sources.planning.roles import ROLES
 from cutline.summaries.pile import Pile
+from cutline.summaries.short_batches import class_numbers, has_nan, is_plain_array
 from cutline.types import Array, ArrayLike
+
+_OTHER_DATA = {"source", "truth_file", *ROLES} - {"truth", "score", "amount", "by"}
 
 
 class Stacked:
@@ -27,20 +31,38 @@ class Stacked:
         return self.pile.whole().view(FromBfloat16 if self.is_bfloat16 else np.ndarray)
 
 
-def stacked(batches: Sequence[Mapping[str, Any]]) -> dict[str, Stacked]:
-    """Each role of all the batches, which are given as their arguments."""
-    if any(batch["source"] is not None or batch["truth_file"] is not None for batch in batches):
+def is_plainly_sound(given: Mapping[str, Any], options: ColumnSpec) -> bool:
+    """Whether it is only a short batch of class numbers and scores, which no check would refuse."""
+    if options.flatten or options.tag_separator or any(given[x] is not None for x in _OTHER_DATA):
+        return False
+    if not is_plain_array(given["score"]) or (truth := class_numbers(given["truth"])) is None:
+        return False
+    score = as_array(given["score"])
+    width = len(options.classes) if options.classes else max(score.size // len(truth), 1)
+    return (
+        score.shape in (truth.shape, (len(truth), width))
+        and score.dtype.kind == "f"
+        and not has_nan(score)
+    )
+
+
+def stacked(first: Mapping[str, Any], second: Mapping[str, Any] | None) -> dict[str, Stacked]:
+    """Each role of one batch or of two, which are given as their arguments."""
+    other = first if second is None else second
+    if not first["source"] is first["truth_file"] is other["source"] is other["truth_file"] is None:
         raise InputError(
             "Only Predictions of arrays or tensors add up. Join data frames first, and give "
             "several files as a list."
         )
     roles = {}
-    for name, value in batches[0].items():
-        others = [batch[name] for batch in batches[1:]]
-        if name in ROLES and all(each is not None for each in (value, *others)):
-            first, *rest = (_copied(each, name) for each in (value, *others))
-            roles[name] = Stacked(sum((each.pile for each in rest), first.pile), first.is_bfloat16)
-        elif not all(each is value or (name not in ROLES and each == value) for each in others):
+    for name, value in first.items():
+        if value is None is other[name]:
+            continue
+        if name in ROLES and value is not None and other[name] is not None:
+            own = _copied(value, name)
+            pile = own.pile if second is None else own.pile + _copied(second[name], name).pile
+            roles[name] = Stacked(pile, own.is_bfloat16)
+        elif value is not other[name] and (name in ROLES or value != other[name]):
             raise InputError(f"The batches differ in {name}=. Give it alike to all of them.")
     return roles
 

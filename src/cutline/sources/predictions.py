@@ -1,9 +1,8 @@
 """A model's predictions, and where to find them."""
 
-import copy
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, Self, cast
@@ -14,7 +13,7 @@ from cutline.inputs.classes import ignored_labels, typed_label
 from cutline.inputs.labels import plain_label
 from cutline.inputs.lists import labels_and_top_scores
 from cutline.inputs.values import tidy
-from cutline.sources.adding import Stacked, stacked
+from cutline.sources.adding import Stacked, is_plainly_sound, stacked
 from cutline.sources.batch import OUTPUT_ROLES, ColumnSpec, Field
 from cutline.sources.planning.guessing import guessed_columns
 from cutline.sources.planning.roles import column_spec, is_name
@@ -125,7 +124,9 @@ class Predictions:
             multilabel=self.multilabel,
         )
         object.__setattr__(self, "_options", options)
-        self._table  # noqa: B018 - values in memory are checked at once
+        # A training loop's batch is only added up, so it is spared a table of its own.
+        if not is_plainly_sound(vars(self), options):
+            self._table  # noqa: B018 - values in memory are checked at once
 
     @cached_property
     def _table(self) -> FrameTable | None:
@@ -148,20 +149,23 @@ class Predictions:
         return self._with(other) if isinstance(other, Predictions) else NotImplemented
 
     def __radd__(self, other: int) -> Self:
-        return self._with() if other == 0 else NotImplemented
+        return self._with(None) if other == 0 else NotImplemented
 
-    def _with(self, *others: Self) -> Self:
-        total = copy.copy(self)
-        batches = [
-            each._given() | {"classes": (each._options.classes, each._options.names_numbers)}
-            for each in (self, *others)
-        ]
-        vars(total).update(stacked(batches))
+    def _with(self, other: Self | None) -> Self:
+        total = object.__new__(type(self))
+        roles = stacked(self._to_add(), None if other is None else other._to_add())
+        vars(total).update(vars(self), **roles)
         vars(total).pop("_table", None)
         return total
 
+    def _to_add(self) -> dict[str, Any]:
+        return self._given() | {"classes": (self._options.classes, self._options.names_numbers)}
+
     def _given(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.init}
+        given = vars(self).copy()
+        given.pop("_table", None)
+        del given["_options"]
+        return given
 
     def __repr__(self) -> str:
         shown = [

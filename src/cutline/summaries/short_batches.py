@@ -25,16 +25,25 @@ class Unreduced(NamedTuple):
     output: Array
 
 
+def is_plain_array(values: ArrayLike) -> bool:
+    """Or a tensor: it has no index, mask or names."""
+    return type(values) is np.ndarray or hasattr(values, "detach")
+
+
+def has_nan(numbers: Array) -> bool:
+    # The first NaN counts as the largest.
+    return math.isnan(_top(numbers))
+
+
 def short_numbers(values: ArrayLike) -> Array | None:
     """A copy of a short array or tensor of numbers, none missing. None for anything else."""
-    if type(values) is not np.ndarray and not hasattr(values, "detach"):
+    if not is_plain_array(values):
         return None
     array = as_array(values)
     if not (array.ndim and 0 < len(array) == array.size <= BLOCK and array.ndim <= 2):
         return None
     array, kind = array.flatten(), array.dtype.kind
-    # The first NaN counts as the largest.
-    return array if kind in "biu" or (kind == "f" and not math.isnan(_top(array))) else None
+    return array if kind in "biu" or (kind == "f" and not has_nan(array)) else None
 
 
 def class_numbers(values: ArrayLike, most: int = MAX_CLASSES) -> Array | None:
@@ -53,15 +62,23 @@ def merged(
     merge: Callable[[list[T]], T],
     parts: Sequence[T | Unreduced],
 ) -> T | Unreduced:
-    """One part for them all. Rows are only joined, until they take much memory."""
+    """One part for them all. Rows are only joined, until reducing them would save much memory."""
     rows = [part for part in parts if isinstance(part, Unreduced)]
     reduced = [part for part in parts if not isinstance(part, Unreduced)]
     if rows:
         joined = Unreduced(*map(np.concatenate, zip(*rows, strict=True)))
-        if not reduced and len(joined.truth) <= _MOST_ROWS:
+        if not reduced and (len(joined.truth) <= _MOST_ROWS or _seldom_repeat(joined.output)):
             return joined
         reduced.append(reduce(joined))
     return merge(reduced)
+
+
+def _seldom_repeat(values: Array) -> bool:
+    """Whether each comes up less than twice on average, judged by the repeats in a sample."""
+    sample = values[:: len(values) // BLOCK + 1]
+    repeats = len(sample) - len(np.unique(sample))
+    # Where each comes up m times among n, a sample of k has about (m - 1) k² / 2n repeats.
+    return repeats * len(values) < len(sample) ** 2 / 2
 
 
 def _top(array: Array) -> Any:
