@@ -56,6 +56,12 @@ def test_by_without_a_guarantee_is_the_best_of_all_thresholds():
     assert cut.counts.tp == max(found)
 
 
+def test_a_cut_per_group_applies_to_many_blocks_of_rows():
+    cut, rows = choose(Predictions(LARGE), per="country"), frame([60_000, 50_000, 40_000], seed=1)
+    expected = rows.score >= rows.country.map(cut.threshold)
+    np.testing.assert_array_equal(cut.apply(rows.score, per=rows.country), expected)
+
+
 def test_by_names_the_groups_that_fall_short():
     cut = choose(Predictions(ROWS), require="recall >= 0.95", by="country")
     assert not cut

@@ -10,6 +10,7 @@ import numpy as np
 
 from cutline.errors import InputError
 from cutline.inputs.arrays import as_column, is_missing, library_of
+from cutline.kernels.blocks import BLOCK, blocks
 from cutline.kernels.coding import code_type, factorize, narrow
 from cutline.kernels.counting import count_table
 from cutline.types import Array, Bools, Floats, Ints, Label
@@ -40,7 +41,9 @@ class Labels(NamedTuple):
             return self
         table = np.full(len(present), -1, self.codes.dtype)
         table[kept] = np.arange(len(kept))
-        return Labels(table.take(self.codes), list(map(self.values.__getitem__, kept.tolist())))
+        return Labels(
+            looked_up(table, self.codes), list(map(self.values.__getitem__, kept.tolist()))
+        )
 
     def totals(self, weight: Floats | None = None) -> list[float]:
         """How many rows have each value, or what they weigh. No row may be missing."""
@@ -55,7 +58,7 @@ class Labels(NamedTuple):
         table = list(map(code_of.get, self.values, itertools.repeat(-1)))
         if table == list(range(len(table))):
             return self.codes
-        return np.array([*table, -1], code_type(max(table) + 1)).take(self.codes)
+        return looked_up(np.array([*table, -1], code_type(max(table) + 1)), self.codes)
 
     def among(self, wanted: Iterable[Label]) -> Bools:
         """Which rows have one of the `wanted` labels."""
@@ -100,7 +103,14 @@ def relabel(labels: Labels, values: Sequence[Any], *, missing: Any = None) -> La
         return Labels(labels.codes.astype(code_type(len(distinct)), copy=False), distinct)
     code_of = {value: code for code, value in enumerate(distinct)}
     table = [code_of.get(value, -1) for value in (*values, missing)]
-    return Labels(np.array(table, code_type(len(distinct))).take(labels.codes), distinct)
+    return Labels(looked_up(np.array(table, code_type(len(distinct))), labels.codes), distinct)
+
+
+def looked_up(table: Array, codes: Ints) -> Array:
+    """`table[codes]`, without a copy of all the codes at eight bytes each."""
+    if len(codes) <= BLOCK:
+        return table.take(codes)
+    return np.concatenate([table.take(codes[block]) for block in blocks(len(codes))])
 
 
 def joined_labels(columns: Sequence[Labels]) -> Labels:
@@ -108,7 +118,9 @@ def joined_labels(columns: Sequence[Labels]) -> Labels:
     places, values = code_objects([*itertools.chain(*(column.values for column in columns))])
     tables = np.split(places, np.cumsum([len(column.values) for column in columns[:-1]], dtype=int))
     missing = np.full(1, -1, places.dtype)
-    codes = (np.append(x, missing).take(c.codes) for x, c in zip(tables, columns, strict=True))
+    codes = (
+        looked_up(np.append(x, missing), c.codes) for x, c in zip(tables, columns, strict=True)
+    )
     return Labels(np.concatenate([*codes]), values)
 
 

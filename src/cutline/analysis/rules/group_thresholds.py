@@ -11,6 +11,7 @@ from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
 from cutline.errors import InputError
 from cutline.inputs.classes import listed
 from cutline.inputs.slice_values import slice_names
+from cutline.kernels.blocks import blocks
 from cutline.sources.rows import Layout, Rows
 from cutline.summaries.thresholds import flags, flags_each, threshold_text
 from cutline.types import Array, Bools, Ints, Label
@@ -55,8 +56,7 @@ class GroupThresholds(SavedRule):
         return self.column
 
     def answers(self, rows: Rows, model: int) -> Bools:
-        place = self.places.take(rows.groups[self.column])
-        return flags_each(rows.score(model), self.values, place)
+        return self._flags(rows.score(model), self.places, rows.groups[self.column])
 
     def apply(self, columns: Sequence[Array]) -> Bools:
         raise InputError(
@@ -77,7 +77,7 @@ class GroupThresholds(SavedRule):
                 "Give one for each score, or a single one for them all."
             )
         places = self._places([str(name) or _MISSING for name in names.values])
-        return flags_each(score, self.values, places.take(names.codes))
+        return self._flags(score, places, names.codes)
 
     def fitted_to(self, layout: Layout) -> Self:
         super().fitted_to(layout)
@@ -112,6 +112,12 @@ class GroupThresholds(SavedRule):
     @cached_property
     def _place_of(self) -> dict[str, int]:
         return {name: place for place, name in enumerate(self.groups)}
+
+    def _flags(self, score: Array, places: Ints, group: Ints) -> Bools:
+        flagged = np.empty(len(score), np.bool)
+        for block in blocks(len(score)):
+            flagged[block] = flags_each(score[block], self.values, places.take(group[block]))
+        return flagged
 
     def _threshold_in(self, group: str) -> float:
         if group == self.column and group not in self.threshold:
