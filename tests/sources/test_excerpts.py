@@ -70,6 +70,17 @@ def test_a_line_is_the_one_that_an_editor_shows(encoding, gaps, end, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("limit", range(20, 32))
+def test_lines_are_found_wherever_a_block_ends(limit, end, tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "_BLOCK_BYTES", 4)
+    monkeypatch.setattr(text, "LINE_LIMIT", limit)
+    lines = ["label,score,text", *(f"{n % 2},0.{n:02},é{n}" for n in range(30))]
+    (path := tmp_path / "a.csv").write_text(end.join(lines), "utf-8", newline="")
+    found = look_up(Predictions(path), show="text")
+    assert [(x.line, x.cells["text"]) for x in found] == [(n + 2, f"é{n}") for n in range(30)]
+
+
 def test_a_workbook_and_an_archive(tmp_path):
     book = openpyxl.Workbook()
     day = dt.date(2024, 5, 1)

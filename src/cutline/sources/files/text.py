@@ -106,7 +106,7 @@ class TextFile:
         return chain.from_iterable(map(io.StringIO, self.blocks()))
 
     def lines_at(self, places: Sequence[int]) -> tuple[list[str], int]:
-        """Those at some rising places, from 0, and how many there are in all."""
+        """Those at some rising places, from 0, and their count. A huge one counts as more."""
         found: list[str] = []
         count = 0
         for block in self._utf8_blocks():
@@ -122,10 +122,11 @@ class TextFile:
         if not self.is_plain():
             yield from map(str.encode, self.blocks())
             return
-        # Latin-1 keeps every byte, while text mode makes every line end a line feed.
-        with self.path.open(encoding="latin-1") as stream:
-            while block := stream.read(_BLOCK_BYTES) + stream.readline():
-                yield block.encode("latin-1")
+        with self.path.open("rb") as stream:
+            # The limit is for a file whose lines end in carriage returns alone.
+            while block := stream.read(4 * _BLOCK_BYTES) + stream.readline(LINE_LIMIT):
+                has_returns = b"\r" in block
+                yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if has_returns else block
 
     def blocks(self) -> Iterator[str]:
         """Runs of whole lines."""
