@@ -109,8 +109,9 @@ class Severity(NamedTuple):
             return [np.where(names_a_class, score, np.nan), margin, margin]
         own, way = np.atleast_2d(scores[..., at]), np.atleast_2d(np.where(said, 1.0, -1.0))
         margins = way * (own.astype(np.float64) - self._middle(decision))
-        # Of many labels, the one that is most confidently wrong.
-        worst = np.where(wrong, margins, -np.inf).argmax(axis=0), np.arange(len(at))
+        worst: int | tuple[Ints, Ints] = 0
+        if len(own) > 1:  # Of many labels, the one that is most confidently wrong.
+            worst = np.where(wrong, margins, -np.inf).argmax(axis=0), np.arange(len(at))
         return [own[worst], margins[worst], way[worst] * own[worst]]
 
     def _middle(self, decision: Decision) -> Floats:

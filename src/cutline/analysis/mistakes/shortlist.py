@@ -43,8 +43,7 @@ def _contenders(columns: Columns, size: int) -> Ints:
     for rows in np.flatnonzero(queue == 0), np.flatnonzero(queue == 1):
         tied, room = rows, size
         for key, sign in [*((key, -1) for key in _SEVERITY), ("position", 1)]:
-            if len(tied) > room:
-                rank = sign * columns[key][tied]
+            if len(tied) > room and ((rank := sign * columns[key][tied]) != rank[0]).any():
                 last = np.partition(rank, room - 1)[room - 1]
                 found.append(tied[rank < last])
                 tied, room = tied[rank == last], room - len(found[-1])

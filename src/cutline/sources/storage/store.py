@@ -44,7 +44,9 @@ class Store:
             every = (batch for read in reads for batch in read(self.space))
             tracked = self.space.progress.track(every, step, rows, length)
             yield from gathered(tracked, self.batch_rows)
-            self.space.database.release()
+            # Starting it again, for another file or for excerpts, takes longer than a small read.
+            if rows > self.capacity // 8:
+                self.space.database.release()
 
         return OnDisk(batches, self.space)
 
