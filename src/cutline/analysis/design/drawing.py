@@ -57,7 +57,8 @@ def _between(places: Ints, start: int, end: int) -> Ints:
 def _picked(part: tuple[Scores, Ints], places: Sequence[Ints], first: int) -> Drawn:
     scores, stratum = part
     each = (_nth(stratum == code, own) for code, own in enumerate(places) if len(own))
-    rows = np.sort(np.concatenate([np.zeros(0, np.intp), *each]))
+    # A stable sort only merges the runs that are in order already.
+    rows = np.sort(np.concatenate([np.zeros(0, np.intp), *each]), stable=True)
     return Drawn(rows + first, stratum[rows], [column[rows] for column in scores])
 
 

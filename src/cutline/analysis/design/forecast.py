@@ -16,10 +16,11 @@ from cutline.analysis.rules.rule import Decision
 from cutline.analysis.rules.threshold import Threshold
 from cutline.errors import InputError, option
 from cutline.formulas.names import lookup
+from cutline.kernels.ordering import falling_order
 from cutline.sources.rows import Layout, Model, Output, Rows
 from cutline.sources.samples.strata import StratumSizes
 from cutline.summaries.parts import InMemory
-from cutline.types import Bools, Ints
+from cutline.types import Ints
 
 FEWEST_LABELS, MOST_LABELS = 20, 1_000_000
 _OFFSETS = (0.25, 0.75)
@@ -41,7 +42,9 @@ def forecast_widths(
     Each is the wider of a fair model's and a good one's.
     """
     aim, stratum, used = design.aim, design.stratum_of(pilot.scores), np.flatnonzero(labels)
-    typical = np.concatenate([_typical(pilot, stratum == code, labels[code]) for code in used])
+    rising = falling_order(-pilot.chance, stratum)
+    each = np.split(rising, np.bincount(stratum, minlength=len(labels)).cumsum())
+    typical = np.concatenate([_spread(each[code], labels[code]) for code in used])
     strata = StratumSizes([*map(str, used)], rows[used], labels[used])
     code = np.arange(len(used)).repeat(strata.labelled)
     outputs = tuple(Output(score[typical]) for score in pilot.scores[: aim.models])
@@ -77,11 +80,9 @@ def size_for(width: float, pilot: Pilot, aim: Aim, tail: float) -> int:
     return sizes[found]
 
 
-def _typical(pilot: Pilot, own: Bools, count: int) -> Ints:
-    """So many of a stratum's pilot rows, spread evenly over their chances."""
-    rows = np.flatnonzero(own)
-    places = (np.arange(count) + 0.5) * len(rows) / count
-    return np.asarray(rows[pilot.chance[rows].argsort(stable=True)[places.astype(np.intp)]])
+def _spread(rows: Ints, count: int) -> Ints:
+    """So many of a stratum's pilot rows, evenly from the least likely to the most."""
+    return rows[((np.arange(count) + 0.5) * len(rows) / count).astype(np.intp)]
 
 
 def _widths(data: Data, aim: Aim, names: Sequence[str], tail: float) -> list[float]:

@@ -11,6 +11,7 @@ import numpy as np
 from cutline.analysis.design.drawing import Scores, Urns
 from cutline.formulas.counts import Counts
 from cutline.formulas.registry import Metric
+from cutline.kernels.ordering import block_starts, falling_order, run_lengths
 from cutline.summaries.parts import Parts
 from cutline.summaries.thresholds import flags
 from cutline.types import Array, Floats, Ints
@@ -89,6 +90,14 @@ class Pilot(NamedTuple):
         return cls(scores, weight, prevalence, chance, chance_if_good, effect * spread)
 
 
+def distinct_scores(score: Array) -> tuple[Array, Ints]:
+    """The distinct scores, falling, and each row's place among them."""
+    order, place = falling_order(score), np.empty(len(score), np.intp)
+    starts = block_starts(falling := score[order])
+    place[order] = np.arange(len(starts)).repeat(run_lengths(starts, len(score)))
+    return falling[starts], place
+
+
 def _prevalences(flagged: float) -> tuple[float, float]:
     """The share of positives if a fair model flags that share of rows, and if a good one does."""
     if not 0 < flagged < 1:
@@ -105,8 +114,7 @@ class _Ranks(NamedTuple):
 
     @classmethod
     def of(cls, score: Array, weight: Floats) -> Self:
-        distinct, place = np.unique(score, return_inverse=True)
-        place = len(distinct) - 1 - place
+        place = distinct_scores(score)[1]
         return cls(place, np.bincount(place, weight))
 
     @property

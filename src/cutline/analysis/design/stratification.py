@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cutline.analysis.design.drawing import Scores
-from cutline.analysis.design.pilot import Aim, Pilot
+from cutline.analysis.design.pilot import Aim, Pilot, distinct_scores
 from cutline.formulas.counts import ratio
 from cutline.kernels.blocks import blocks
 from cutline.types import Array, Floats, Ints
@@ -99,7 +99,7 @@ def _cuts(score: Array, worth: Floats, columns_left: int) -> Array:
     """`worth` adds up to the strata wanted, and the columns that are left share the cutting."""
     if (pieces := round(worth.sum() ** (1 / columns_left))) < 2:
         return np.zeros(0)
-    distinct, place = np.unique(score, return_inverse=True)
-    own = np.bincount(place, worth)
+    falling, place = distinct_scores(score)
+    distinct, own = falling[::-1], np.bincount(place, worth)[::-1]
     piece = ((own.cumsum() - own / 2) / own.sum() * pieces).astype(np.intp).clip(max=pieces - 1)
     return np.asarray(distinct[1:][piece[1:] != piece[:-1]])
