@@ -31,19 +31,21 @@ class Labels(NamedTuple):
 
     def present(self) -> list[Label]:
         """The values that some row has. No row may be missing."""
-        return list(itertools.compress(self.values, self.totals()))
+        if len(self.values) <= _FEW:
+            return list(itertools.compress(self.values, self.totals()))
+        return self.without_absent().values
 
     def without_absent(self) -> "Labels":
         """With only the values that some row has."""
         present = np.zeros(len(self.values) + 1, np.bool)
-        present[self.codes] = True
-        if len(kept := np.flatnonzero(present[:-1])) == len(self.values):
+        for block in blocks(len(self.codes)):
+            present[self.codes[block].astype(np.intp)] = True
+        if present[:-1].all():
             return self
-        table = np.full(len(present), -1, self.codes.dtype)
-        table[kept] = np.arange(len(kept))
-        return Labels(
-            looked_up(table, self.codes), list(map(self.values.__getitem__, kept.tolist()))
-        )
+        table = present.cumsum(dtype=self.codes.dtype) - 1
+        table[-1] = -1
+        values = list(itertools.compress(self.values, present.tobytes()))
+        return Labels(looked_up(table, self.codes), values)
 
     def totals(self, weight: Floats | None = None) -> list[float]:
         """How many rows have each value, or what they weigh. No row may be missing."""

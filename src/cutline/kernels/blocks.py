@@ -29,4 +29,6 @@ def dot(first: Array, second: Array) -> float:
     """The sum of products, in pieces too short for BLAS to start threads of its own."""
     if len(first) <= _SERIAL_DOT:
         return float(first.dot(second))
-    return float(sum(first[part].dot(second[part]) for part in blocks(len(first), _SERIAL_DOT)))
+    whole = len(first) // _SERIAL_DOT * _SERIAL_DOT
+    pieces = (each[:whole].reshape(-1, _SERIAL_DOT) for each in (first, second))
+    return float(np.vecdot(*pieces).sum() + first[whole:].dot(second[whole:]))

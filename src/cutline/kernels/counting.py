@@ -64,7 +64,7 @@ def count_cells(
         return Cells((*np.divmod(pairs[first], shape[1]), *rest), totals)
     if math.prod(shape) <= max(1 << 12, 2 * len(codes[0])):
         totals = [count_table(codes, shape, weight).ravel() for weight in weights]
-        occupied = cells = np.flatnonzero(totals[0])
+        occupied = cells = np.flatnonzero(totals[0] != 0)
     else:
         cells = _flatten(codes, shape)
         if len(weights) == 1 and weights[0] is None:
@@ -75,7 +75,7 @@ def count_cells(
             totals = [np.bincount(inverse, weight, len(cells)) for weight in weights]
         occupied = np.flatnonzero(totals[0])
         cells = cells[occupied]
-    return Cells(np.unravel_index(cells, shape), [total[occupied] for total in totals])
+    return Cells(_unflatten(cells, shape), [total.take(occupied) for total in totals])
 
 
 def sum_into(codes: Ints, values: Array, length: int) -> Array:
@@ -98,6 +98,15 @@ def _flatten(codes: Sequence[Array], shape: Sequence[int]) -> Ints:
         cells *= length
         cells += column
     return cells
+
+
+def _unflatten(cells: Array, shape: Sequence[int]) -> tuple[Ints, ...]:
+    """As `np.unravel_index`, whose division is several times slower."""
+    cells, index = cells.astype(np.intp, copy=False), []
+    for length in shape[:0:-1]:
+        whole, cells = cells, cells // length
+        index.append(whole - cells * length)
+    return cells, *index[::-1]
 
 
 def _weigh_in_pairs(codes: Sequence[Array], shape: Sequence[int], weight: Array) -> Array:

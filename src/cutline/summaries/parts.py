@@ -15,14 +15,11 @@ import numpy as np
 
 from cutline.kernels.blocks import blocks
 from cutline.kernels.ordering import falling_order
-from cutline.kernels.threads import in_threads
 from cutline.types import Array, Ints
 
 T = TypeVar("T")
 U = TypeVar("U")
 V = TypeVar("V")
-
-_PARTS_FOR_THREADS = 6
 
 Columns: TypeAlias = dict[str, Array]
 """Numeric or boolean arrays of one length. One is "score", and one may be "group"."""
@@ -92,10 +89,7 @@ class InMemory(Parts[T]):
         self._parts = parts
 
     def map(self, function: Callable[..., U], *each: Sequence[Any]) -> "InMemory[U]":
-        calls = [*zip(self, *each, strict=True)]
-        if len(calls) < _PARTS_FOR_THREADS:
-            return InMemory([*starmap(function, calls)])
-        return InMemory(in_threads(lambda call: function(*call), calls))
+        return InMemory([*starmap(function, zip(self, *each, strict=True))])
 
     def __iter__(self) -> Iterator[T]:
         return iter(self._parts)
@@ -123,10 +117,7 @@ class InMemory(Parts[T]):
         return Streamed(self.__iter__)
 
     def ordered(self: "Parts[Columns]") -> "InMemory[Columns]":
-        whole = in_score_order(self.collect())
-        parts = blocks(len(whole["score"]))
-        # In parts that fit the processor's cache, where the work that follows is twice as fast.
-        return InMemory([{x: whole[x][block] for x in whole} for block in parts])
+        return InMemory(in_blocks(in_score_order(self.collect())))
 
 
 class Streamed(InMemory[T]):
@@ -146,6 +137,12 @@ def in_score_order(tables: Sequence[Columns]) -> Columns:
     """The rows of all the tables as one, by rising group and then by falling score."""
     whole = concatenated(tables)
     return taken(whole, falling_order(whole["score"], whole.get("group")))
+
+
+def in_blocks(table: Columns) -> list[Columns]:
+    """In parts that fit the processor's cache, where the work that follows is twice as fast."""
+    length = table["score"].shape[-1]
+    return [{name: each[..., block] for name, each in table.items()} for block in blocks(length)]
 
 
 def concatenated(tables: Sequence[Columns]) -> Columns:

@@ -94,11 +94,12 @@ def variances_of(
     """For independent rows. That of ROC AUC is DeLong's."""
 
     def within(piece: Piece, *own: Any) -> GroupSums:
-        found = influence(piece, *own)
-        terms = np.zeros((len(found), len(piece.tally.score)))
-        for side, squares in enumerate(piece.tally.sides):
-            for term, sides in zip(terms, found, strict=True) if squares.any() else ():
-                term += np.square(sides[side]) * squares
+        sides = [(at, x * 1.0) for at, x in enumerate(piece.tally.sides) if np.count_nonzero(x)]
+        none = np.zeros(len(piece.tally.score))
+        terms = (
+            sum((x[at] ** 2 * squares for at, squares in sides), none)
+            for x in influence(piece, *own)
+        )
         return sum_by_group(piece.tally, terms)
 
     return accumulate(ranking.fold(within, *each), ranking.groups)[0]

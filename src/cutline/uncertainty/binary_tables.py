@@ -36,10 +36,13 @@ class Outcomes(NamedTuple):
     def tables(self) -> Array:
         """The weights and their squares: shape (2, 4, groups)."""
         rows = self.rows
-        cell, amounts = self.outcome * rows.groups + rows.group, [rows.weight, rows.squares]
+        cell = self.outcome if rows.groups == 1 else self.outcome * rows.groups + rows.group
         if rows.weigh_one_each:
             return np.tile(np.bincount(cell, minlength=4 * rows.groups), 2).reshape(2, 4, -1)
-        return sum_into(cell, np.array(amounts), 4 * rows.groups).reshape(2, 4, -1)
+        weights = sum_into(cell, rows.weight, 4 * rows.groups)
+        is_plain = rows.squares is rows.weight
+        squares = weights if is_plain else sum_into(cell, rows.squares, 4 * rows.groups)
+        return np.reshape([weights, squares], (2, 4, -1))
 
 
 class BinaryTables:

@@ -36,11 +36,13 @@ class WeightedRows:
 
     def total(self, values: Array) -> Array:
         """The sum in each group, along the last axis."""
+        if self.groups == 1 and not values.strides[-1]:
+            return np.asarray(values[..., :1].sum(axis=-1, keepdims=True) * values.shape[-1])
         return sum_into(self.group, values, self.groups)
 
     def amounts(self) -> Array:
         """Each group's weight, and its sum of squared weights."""
-        return self.total(np.array([self.weight, self.squares]))
+        return np.array([self.total(self.weight), self.total(self.squares)])
 
     def spread(self, by_group: Floats) -> Floats:
         """Values whose last axis runs over the groups, in a form that broadcasts over the rows."""
@@ -203,19 +205,23 @@ def _added_up(first: UnitSums, pieces: Iterable[UnitSums]) -> UnitSums:
     keys, has_groups = first.keys, first.groups > 1
     group = np.zeros(keys, np.intp) if has_groups else np.broadcast_to(np.intp(0), keys)
     # It is reaching a key that is slow, so two quantities travel as one complex number.
-    is_pair = len(first.sums) == 2
-    totals = np.zeros((1, keys), complex) if is_pair else np.zeros((len(first.sums), keys))
+    pairs = [*blocks(len(first.sums), 2)]
+    totals = [np.zeros((keys, len(first.sums[pair]))) for pair in pairs]
     for piece in pieces:
         for some in blocks(len(piece.key)):
-            at, sums = piece.key[some].astype(np.intp, copy=False), piece.sums[:, some]
+            at = piece.key[some].astype(np.intp, copy=False)
             if has_groups:
                 group[at] = piece.group[some]
-            # Viewed afresh, since `at` is many times slower on a type that came out of a pickle.
-            sums = np.column_stack([*sums]).view(complex).T if is_pair else sums.view(float)
-            for total, values in zip(totals, sums, strict=True):
+            for total, pair in zip(map(_as_one, totals), pairs, strict=True):
+                values = _as_one(np.column_stack([*piece.sums[pair, some]]))
                 if first.are_rows:
                     total[at] = values
                 else:
                     np.add.at(total, at, values)
-    sums = totals.T.view(float).T if is_pair else totals
+    sums = totals[0].T if len(totals) == 1 else np.array([x for each in totals for x in each.T])
     return first._replace(key=np.arange(keys, dtype=code_type(keys)), group=group, sums=sums)
+
+
+def _as_one(columns: Floats) -> Array:
+    """One or two as one. A fresh type matters too: `at` is slow on one that came from a pickle."""
+    return columns.view(complex if columns.shape[1] == 2 else float)[:, 0]

@@ -11,7 +11,8 @@ import numpy as np
 from cutline.formulas.counts import ratio
 from cutline.kernels.coding import code_type
 from cutline.kernels.counting import sum_into
-from cutline.summaries.parts import Columns, InMemory, Parts
+from cutline.kernels.ordering import block_starts, run_lengths
+from cutline.summaries.parts import Columns, InMemory, Parts, in_blocks
 from cutline.summaries.ranking import Place, Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Floats
@@ -65,7 +66,7 @@ class CurvePlan(NamedTuple):
 
     def sizes(self, rows: Parts[Columns]) -> Floats:
         """The effective number of units with positives, and with negatives, in each curve."""
-        units = self.gathered(rows.map(partial(_by_class, self)))
+        units = self.gathered(rows.finer(in_blocks).map(partial(_by_class, self)))
         totals = units.parts.map(lambda x: sum_into(x.group, x.sums, x.groups)).total()
         return np.asarray(ratio(totals**2, units.variances()))
 
@@ -162,17 +163,15 @@ def _scattered(
 ) -> UnitSums:
     part, tally = both
     piece = place.piece(tally, totals, count_ties_once=False)
-    score, at = part["score"], np.zeros(len(part["score"]), np.intp)
-    begins = score[1:] != score[:-1]
-    if "group" in part:
-        begins |= part["group"][1:] != part["group"][:-1]
-    begins.cumsum(out=at[1:])
-    side: Array = ~part["truth"]
-    if condense:
-        is_stop = piece.tally.stops()
-        piece, stop = piece.condensed(), is_stop.cumsum() - is_stop
-        at, side = stop.take(at), np.add(side, ~is_stop.take(at), dtype=np.int8)
-    at += side * np.intp(len(piece.tally.score))
+    score = part["score"]
+    entry: Array | slice = slice(None)
+    if len(score) > len(tally.score):
+        starts = block_starts(score, part.get("group"))
+        entry = np.arange(len(starts)).repeat(run_lengths(starts, len(score)))
+    is_stop = piece.tally.stops() if condense else np.ones(len(tally.score), np.bool)
+    piece = piece.condensed() if condense else piece
+    side = np.add(~part["truth"], ~is_stop[entry], dtype=np.int8)
+    at = (is_stop.cumsum() - is_stop)[entry] + side * np.intp(len(piece.tally.score))
     sides = np.array(of_scores(piece, *own))
     return plan.unit_sums(part, sides.reshape(len(sides), -1).take(at, axis=1), apart=apart)
 

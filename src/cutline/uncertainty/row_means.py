@@ -27,13 +27,14 @@ class RowMeans:
         self._if_independent = self._scatter = scatter
 
     @classmethod
-    def of(cls, terms: Parts[Terms], sampling: Sampling) -> Self:
+    def of(cls, terms: Parts[Terms], sampling: Sampling, *, sized: bool = True) -> Self:
+        """Unless they are `sized`, only the values and design effects allow for units."""
         *sums, skipped = terms.map(_sums).total()
         means = cls(np.array(sums))
         if sampling.needs_rows:
             # Where no row is skipped, all the quantities rest on the same units.
             count = len(skipped)
-            counted = (count if skipped.any() else 1) if sampling.has_units else 0
+            counted = (count if skipped.any() else 1) if sampling.has_units and sized else 0
             found = sampling.variances(terms.map(partial(_centred, means.values, counted)))
             means._scatter = found[:count]
             means.sizes = ratio(means.weights**2, found[count:]) if counted else means.sizes

@@ -29,15 +29,15 @@ class Slots:
         stops = Stops(score[cells], curve[cells], plan.curves, score.size)
         del cells
         self.stops = count = len(stops.group)
-        self.slots = np.empty(score.shape, np.min_scalar_type(-3 * count - 1))
+        self.slots = np.empty(score.shape, np.min_scalar_type(3 * count))
 
         def place(tile: tuple[slice, slice]) -> None:
             own = curve[tile][:, : None if "group" in rows else 1]
             stop, level = stops.place(np.ascontiguousarray(score[tile]), own, truth[tile])
-            slots = self.slots[tile]
-            slots[:] = stop
-            slots += _ABOVE * count
-            np.subtract(slots, (_ABOVE - _LEVEL) * count, out=slots, where=level)
+            slots = np.multiply(
+                np.uint8(_ABOVE) - level, self.slots.dtype.type(count), out=self.slots[tile]
+            )
+            np.add(slots, stop, out=slots, dtype=slots.dtype, casting="unsafe")
             if "known" in rows:
                 slots[~rows["known"][tile]] = 3 * count
 

@@ -33,7 +33,7 @@ from cutline.uncertainty.sampling import Sampling
 T = TypeVar("T")
 
 _ROWS_FOR_THREADS, _FEW_CELLS = 20_000, 50_000
-_SMALL_PART, _FEWEST_ROWS = 1 << 15, 1 << 10
+_SMALL_PART, _FEWEST_ROWS = 1 << 16, 1 << 10
 """The scores in one, and its rows however many classes they have."""
 
 

@@ -35,7 +35,7 @@ class LabelThresholds(SavedRule):
         return dict(zip(self.labels, self.values, strict=True))
 
     def answers(self, rows: Rows, model: int) -> Bools:
-        return np.array([*map(flags, rows.score(model), self.values)])
+        return flags_each(rows.score(model).T, self.values).T
 
     def apply(self, columns: Sequence[Array]) -> Bools:
         if isinstance(columns, np.ndarray):

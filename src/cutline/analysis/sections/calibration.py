@@ -48,7 +48,8 @@ class CalibrationSection(Section):
         else:
             data, index = right_against_wrong(data, partial(_top_forecasts, index)), 0
             tally = data.outline(index, None).tally
-        gaps = RowMeans.of(data.small_parts.map(partial(_gaps, index, model)), sampling)
+        terms = data.small_parts.map(partial(_gaps, index, model))
+        gaps = RowMeans.of(terms, sampling, sized=False)
         tally = tally._replace(score=as_chance(tally.score, model))
         mean = float(np.clip(_share_of_hits(tally) + gaps.values.item(), 0, 1))
         return cls(card, tally, mean, sampling.negatives_kept, gaps.design_effects.item())
