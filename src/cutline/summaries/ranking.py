@@ -175,8 +175,9 @@ class Ranking:
         pieces = [each.take(block) for each in tallies for block in blocks(len(each.score), _PIECE)]
         return cls(InMemory(pieces), groups)
 
+    @cached_property
     def condensed(self) -> "Ranking":
-        """A shorter ranking with the same areas and the same variances."""
+        """With only the `stops`, which give the same areas and the same variances."""
         shorter = copy.copy(self)
         shorter.pieces = self.pieces.map(Piece.condensed)
         return shorter

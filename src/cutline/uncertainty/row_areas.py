@@ -113,19 +113,20 @@ class SortedRows(RankedRows):
         self.plan, self._is_condensed = plan, False
         self._sizes = plan.sizes(rows) if plan.counts_units else None
         cells = rows.map(lambda part: one_score_each(plan.numbered(part)))
-        self._ordered = cells.ordered().map(lambda part: (part, _tally(part)))
+        kept = cells.ordered().map(lambda part: (part, _pooled(part)))
+        self._ordered = kept.streamed().map(lambda x: (x[0], x[1] or _by_row(x[0])))
         self.ranking = Ranking(self._ordered.map(lambda both: both[1]), plan.curves)
 
     def scattered(
         self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any], apart: bool = False
     ) -> Parts[UnitSums]:
         how = self.plan, self.ranking.totals, self._is_condensed, of_scores, apart
-        return self._ordered.streamed().map(partial(_scattered, *how), self.ranking.places, *each)
+        return self._ordered.map(partial(_scattered, *how), self.ranking.places, *each)
 
     def condensed(self) -> Self:
         """Good only for the areas, and quicker."""
         shorter = copy(self)
-        shorter.ranking, shorter._is_condensed = self.ranking.condensed(), True
+        shorter.ranking, shorter._is_condensed = self.ranking.condensed, True
         return shorter
 
     def variances(self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]) -> Floats:
@@ -170,10 +171,15 @@ def _scattered(
         entry = np.arange(len(starts)).repeat(run_lengths(starts, len(score)))
     is_stop = piece.tally.stops() if condense else np.ones(len(tally.score), np.bool)
     piece = piece.condensed() if condense else piece
-    side = np.add(~part["truth"], ~is_stop[entry], dtype=np.int8)
-    at = (is_stop.cumsum() - is_stop)[entry] + side * np.intp(len(piece.tally.score))
-    sides = np.array(of_scores(piece, *own))
-    return plan.unit_sums(part, sides.reshape(len(sides), -1).take(at, axis=1), apart=apart)
+    stop = np.zeros(len(is_stop), np.intp)
+    is_stop[:-1].cumsum(out=stop[1:])
+    at = np.add(~part["truth"], ~is_stop[entry], dtype=np.intp)
+    at *= len(piece.tally.score)
+    at += stop[entry]
+    sums = np.empty((len(quantities := of_scores(piece, *own)), len(at)))
+    for sides, found in zip(quantities, sums, strict=True):
+        np.concatenate(sides).take(at, out=found, mode="clip")
+    return plan.unit_sums(part, sums, apart=apart)
 
 
 def _by_class(plan: CurvePlan, rows: Columns) -> UnitSums:
@@ -181,6 +187,12 @@ def _by_class(plan: CurvePlan, rows: Columns) -> UnitSums:
     return plan.unit_sums(cells, np.array([cells["truth"], ~cells["truth"]], float), apart=True)
 
 
-def _tally(rows: Columns) -> Tally:
+def _by_row(rows: Columns) -> Tally:
     weight, group, count = map(rows.get, ("weight", "group", "count"))
-    return Tally.by_row(rows["truth"], rows["score"], weight, group, count).collapsed()
+    return Tally.by_row(rows["truth"], rows["score"], weight, group, count)
+
+
+def _pooled(rows: Columns) -> Tally | None:
+    """None if no scores tie, since the tally is then quicker to make again than to keep."""
+    score = rows["score"]
+    return _by_row(rows).collapsed() if (score[1:] == score[:-1]).any() else None

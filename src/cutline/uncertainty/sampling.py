@@ -110,7 +110,8 @@ def _total(part: Terms) -> Floats:
 
 
 def _squared(part: Terms) -> Floats:
-    return part.rows.total(part.rows.squares * np.square(part.values, dtype=np.float64))
+    squares = np.square(part.values, dtype=np.float64)
+    return part.rows.total(squares if part.rows.weigh_one_each else part.rows.squares * squares)
 
 
 def _weighted(part: Terms) -> Floats:

@@ -29,7 +29,7 @@ class BinaryRanking(Family):
         if data.needs_influence:
             self._areas = data.row_areas(model, self.by).areas
         else:
-            self._ranking = data.ranking(model, self.by).condensed()
+            self._ranking = data.ranking(model, self.by).condensed
             self._areas, self._below = Areas.of(self._ranking, data.sampling)
         self._own = [AREAS.index(metric.name) for metric in self.metrics]
         self.values = self._areas.values[self._own]

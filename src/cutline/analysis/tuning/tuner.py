@@ -12,7 +12,7 @@ from cutline.analysis.rules.threshold import Threshold
 from cutline.analysis.tuning.certifier import Certifier
 from cutline.analysis.tuning.fallbacks import fallbacks, more_rows_needed
 from cutline.analysis.tuning.found import Found, Unmet
-from cutline.formulas.counts import Counts
+from cutline.formulas.counts import Counts, Share
 from cutline.formulas.names import lookup
 from cutline.sources.rows import Rows
 from cutline.summaries.outline import Outline, outline
@@ -22,6 +22,8 @@ from cutline.summaries.search import Optimum, Region, best_point, knee, region_w
 from cutline.summaries.tally import Tally
 from cutline.types import Floats
 from cutline.uncertainty.crossfit import folds_of_rows, folds_of_units, held_out_counts
+
+_OF_AN_F_SCORE = Counts(True, True, True, False)
 
 
 class Tuner:
@@ -106,9 +108,12 @@ class Tuner:
         if goal.objective == "knee":
             return knee(self.searched)
         nothing, low = goal.objective != "break_even" and not goal.require, goal.ties_go_low
-        return best_point(
-            self.searched, goal.to_maximise(), regions, may_flag_nothing=nothing, ties_go_low=low
-        )
+        objective, ranking = goal.to_maximise(), self.searched
+        # An F-score that may lie anywhere is best at a positive.
+        is_free = all(region.at_top and not len(region.scores) for region in regions)
+        if is_free and isinstance(objective, Share) and objective.counted == _OF_AN_F_SCORE:
+            ranking = ranking.condensed
+        return best_point(ranking, objective, regions, may_flag_nothing=nothing, ties_go_low=low)
 
     def folds(self, thin: Outline) -> Floats:
         goal, model, units = self._goal, self._model, self._data.layout.units
