@@ -89,7 +89,7 @@ def compare(
                 "thresholds with threshold= (--threshold or --cut), or compare an area."
             )
         jobs = [Job(data, decision, options) for decision in decisions]
-        data.each(lambda job: [*map(job.families, [None, *data.layout.slices])], jobs)
+        data.each(lambda job: [*map(job.families, [None, *data.layout.slices])], jobs[:2])
         judge = Judge(jobs[0], len(candidates), None if max_drop is None else float(max_drop))
         first, others = judge.baseline_report, tuple(data.each(judge.candidate, jobs[1:]))
         cards = [first.card, *(each.report.card for each in others)]

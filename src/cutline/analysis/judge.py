@@ -74,6 +74,7 @@ class Judge:
         old, new = (each.findings.get(CurveSection) for each in (self.baseline_report, report))
         curves = partial(_curve_relation, old, new) if old and new else None
         scan = WeakSpotsSection.of(job, report.card, self._baseline)
+        self._data.release(job.decision.model)
         return Candidate(report, contrasts[None].at(0), columns, curves, gate, scan)
 
     def _fields(self, paired: Paired) -> list[Floats]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.kernels.blocks import BLOCK, blocks
-from cutline.types import Array, Ints
+from cutline.kernels.blocks import BLOCK, blocks, dot
+from cutline.types import Array, Floats, Ints
 
 # Adding to one cell twice running stalls the processor, so rows take turns among copies of it.
 _LANES = 8
@@ -88,6 +88,13 @@ def sum_into(codes: Ints, values: Array, length: int) -> Array:
     return sums.astype(np.float64 if values.dtype.kind == "f" else np.int64, copy=False)
 
 
+def sum_of_products(codes: Ints, first: Floats, second: Floats, length: int) -> Floats:
+    """`sum_into` for the products of two arrays of the shape (quantities, rows)."""
+    if length > 1:
+        return sum_into(codes, first * second, length)
+    return np.array([*map(dot, first, second)]).reshape(-1, 1)
+
+
 def _flatten(codes: Sequence[Array], shape: Sequence[int]) -> Ints:
     """Each row's cell number, in the narrowest type that holds it."""
     size = math.prod(shape)
@@ -105,7 +112,7 @@ def _unflatten(cells: Array, shape: Sequence[int]) -> tuple[Ints, ...]:
     cells, index = cells.astype(np.intp, copy=False), []
     for length in shape[:0:-1]:
         whole, cells = cells, cells // length
-        index.append(whole - cells * length)
+        index.append(np.subtract(whole, taken := cells * length, out=taken))
     return cells, *index[::-1]
 
 

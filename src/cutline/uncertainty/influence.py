@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cutline.kernels.blocks import blocks, dot
+from cutline.kernels.blocks import blocks
 from cutline.kernels.coding import code_type
-from cutline.kernels.counting import sum_into
+from cutline.kernels.counting import sum_into, sum_of_products
 from cutline.kernels.ordering import block_starts, falling_order
 from cutline.summaries.parts import InMemory, Parts, Streamed
 from cutline.types import Array, Floats, Ints
@@ -122,12 +122,13 @@ class Influence:
         """Of the shape (quantities, quantities, groups), for units."""
 
         def products(part: UnitSums) -> Floats:
-            return np.array([_products(part, part.sums, each[None]) for each in part.sums])
+            each = (np.broadcast_to(one, part.sums.shape) for one in part.sums)
+            return np.array([sum_of_products(part.group, part.sums, x, part.groups) for x in each])
 
         return self.parts.map(products).total()
 
     def variances(self) -> Floats:
-        squares = self.parts.map(lambda part: _products(part, part.sums, part.sums))
+        squares = self.parts.map(lambda x: sum_of_products(x.group, x.sums, x.sums, x.groups))
         if self.strata is None:
             return squares.total()
         sums = self.parts.map(lambda part: sum_into(part.group, part.sums, part.groups))
@@ -142,15 +143,6 @@ def finite_or_zero(values: Floats) -> Floats:
     """What is undefined has no influence. The result may be the same array."""
     finite = np.isfinite(values)
     return np.asarray(values, np.float64) if finite.all() else np.where(finite, values, 0.0)
-
-
-def _products(part: UnitSums, first: Floats, second: Floats) -> Floats:
-    """Summed in each group."""
-    if part.groups > 1:
-        return sum_into(part.group, first * second, part.groups)
-    return np.array(
-        [[dot(*pair)] for pair in zip(*np.broadcast_arrays(first, second), strict=True)]
-    )
 
 
 def _difference(new: UnitSums, old: UnitSums, some: slice) -> UnitSums:

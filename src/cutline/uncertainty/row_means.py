@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from cutline.formulas.counts import ratio
-from cutline.kernels.blocks import dot
+from cutline.kernels.counting import sum_of_products
 from cutline.summaries.parts import Parts
 from cutline.types import Floats
 from cutline.uncertainty.estimates import small_sample_factor
@@ -85,8 +85,5 @@ def _sums(part: Terms) -> Floats:
     sums[0:4:2], sums[1:4:2], sums[5] = rows.total(weight), totals, skips
     if squares is not weight:
         sums[2], sums[3] = rows.total(squares), rows.total(scaled := squares * values)
-    if rows.groups > 1:
-        sums[4] = rows.total(scaled * values)
-    else:
-        sums[4, :, 0] = [*map(dot, scaled, values)]
+    sums[4] = sum_of_products(rows.group, scaled, values, rows.groups)
     return sums

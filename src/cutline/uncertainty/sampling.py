@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cutline.formulas.counts import Share, ratio
+from cutline.kernels.counting import sum_of_products
 from cutline.summaries.parts import InMemory, Parts
 from cutline.types import Array, Floats
 from cutline.uncertainty.influence import Influence, Terms, UnitSums, unit_key
@@ -110,8 +111,9 @@ def _total(part: Terms) -> Floats:
 
 
 def _squared(part: Terms) -> Floats:
-    squares = np.square(part.values, dtype=np.float64)
-    return part.rows.total(squares if part.rows.weigh_one_each else part.rows.squares * squares)
+    rows, values = part.rows, part.values.astype(np.float64, copy=False)
+    weighed = values if rows.weigh_one_each else rows.squares * values
+    return sum_of_products(rows.group, weighed, values, rows.groups)
 
 
 def _weighted(part: Terms) -> Floats:

@@ -56,10 +56,12 @@ class MeansOfRows(Family):
 
         def change(rows: Rows) -> Terms:
             before, after = old[0](rows), new[0](rows)
-            moved = influence_on_means(new[1], after)[own]
-            return Terms(after.rows, moved - influence_on_means(old[1], before)[theirs])
+            was, now = influence_on_means(old[1], before), influence_on_means(new[1], after)
+            for its, mine in zip(theirs, own, strict=True):
+                now[mine] -= was[its]
+            return Terms(after.rows, now)
 
-        return self.data.sampling.variances(self.data.small_parts.map(change))
+        return self.data.sampling.variances(self.data.small_parts.map(change))[own]
 
 
 def _interval(

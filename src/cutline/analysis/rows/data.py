@@ -77,6 +77,11 @@ class Data:
         found: T = self._found[key]
         return found
 
+    def release(self, model: int) -> None:
+        """Make room for the next model. This one's rows are sorted again if they are wanted."""
+        for by in (None, *self.layout.slices):
+            self._found.pop(("sorted", model, by), None)
+
     @property
     def in_memory(self) -> bool:
         return isinstance(self.parts, InMemory)
