@@ -24,7 +24,7 @@ class Stops:
         score, group = score.take(order), group.take(order)
         distinct = block_starts(score, group if groups > 1 else None)
         score, group = score.take(distinct), group.take(distinct)
-        kind = np.int32 if len(order) + groups < 1 << 31 else np.int64
+        kind = np.int32 if len(order) + groups < 1 << 29 else np.int64
         self.own = np.empty(len(order), kind)
         """The stop of each of the scores that were given."""
         self.own[order] = (np.arange(len(score)) + group).repeat(run_lengths(distinct, len(order)))

@@ -4,7 +4,8 @@ Between one positive and the next, the negatives all move an area alike. So it i
 each score's place among the positives, which is much quicker than a sort where those are few.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -48,34 +49,20 @@ class PlacedRows(RankedRows):
     def scattered(
         self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]
     ) -> Parts[UnitSums]:
-        sums: Floats = np.empty(0)
-        for block, table in self._tables(of_scores, *each):
-            sums = sums if sums.size else np.zeros((block.slots.shape[1], table.shape[1]))
-            block.add_to(sums, table)
+        found = map(of_scores, self.ranking.pieces, *each)
+        pieces = chain([first := next(found)], found)
+        sums = np.zeros((len(self._rows["key"]), len(first)))
+        for block in self._blocks:
+            block.add_to(sums, block.table(pieces))
         return InMemory([self.plan._replace(classes=1).unit_sums(self._rows, sums.T, apart=False)])
 
     def variances(self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]) -> Floats:
-        def within(block: Slots, table: Floats) -> Floats:
+        pieces = map(of_scores, self.ranking.pieces, *each)
+
+        def within(block: Slots) -> Floats:
             rows = one_score_each(block.plan.numbered(self._rows) | {"slot": block.slots})
-            sums = block.plan.unit_sums(rows, table.take(rows["slot"], axis=0).T, apart=True)
-            return self.plan.gathered(InMemory([sums])).variances()
+            sums = block.table(pieces).take(rows["slot"], axis=0).T
+            parts = InMemory([block.plan.unit_sums(rows, sums, apart=True)])
+            return self.plan.gathered(parts).variances()
 
-        return np.hstack([within(*both) for both in self._tables(of_scores, *each)])
-
-    def _tables(
-        self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]
-    ) -> Iterator[tuple[Slots, Floats]]:
-        """Of the shape (slots, quantities), so that one look-up fetches all of a score's."""
-        found = map(of_scores, self.ranking.pieces, *each)
-        for block in self._blocks:
-            table: Floats = np.empty(0)
-            start = 0
-            while start < block.stops:
-                quantities = next(found)
-                table = table if start else np.zeros((3 * block.stops + 1, len(quantities)))
-                stop = start + len(quantities[0][0])
-                for column, sides in zip(table[:-1].T, quantities, strict=True):
-                    for side, values in zip(column.reshape(3, -1), sides, strict=True):
-                        side[start:stop] = values
-                start = stop
-            yield block, table
+        return np.hstack([*map(within, self._blocks)])

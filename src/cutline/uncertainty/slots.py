@@ -1,5 +1,7 @@
 """Where each of some classes' scores lies among their positives."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cutline.kernels.blocks import blocks, contiguous
@@ -9,45 +11,44 @@ from cutline.kernels.threads import in_threads
 from cutline.summaries.parts import Columns
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Floats, Ints
+from cutline.uncertainty.areas import ScoreInfluence
 from cutline.uncertainty.row_areas import CurvePlan
 
 _TILE, _NARROWEST = 1 << 16, 1 << 9
-_POSITIVE, _LEVEL, _ABOVE = range(3)
-"""As a tally's `sides`."""
+_UNKNOWN = 0
 
 
 class Slots:
-    """A slot is a side and a stop, side by side. One more, at the end, is for unknown cells."""
+    """Scores that move the areas alike share a slot.
+
+    After the one for unknown cells come three runs of them, with one for each stop: for its
+    positives, for the negatives just above it, and, only if it has any, for those level with it.
+    """
 
     def __init__(self, rows: Columns, plan: CurvePlan, first_curve: int) -> None:
         """The scores and truth have the shape (classes, rows)."""
-        score, truth, self.plan = sortable(rows["score"]), rows["truth"], plan
-        score = score if plan.pooled else contiguous(score)
-        curve = np.broadcast_to(plan.numbered(rows).get("group", np.int8(0)), score.shape)
-        positives = np.flatnonzero(truth)
-        cells = np.unravel_index(positives, truth.shape)
-        stops = Stops(score[cells], curve[cells], plan.curves, score.size)
-        del cells
-        self.stops = count = len(stops.group)
-        self.slots = np.empty(score.shape, np.min_scalar_type(3 * count))
+        self.plan, self._shape = plan, rows["score"].shape
+        self.slots, group = self._placed(rows)
+        self._stops = len(group)
+        self.tally = self._tally(rows, group + np.int32(first_curve) if first_curve else group)
+        self._level = self._close_gaps()
 
-        def place(tile: tuple[slice, slice]) -> None:
-            own = curve[tile][:, : None if "group" in rows else 1]
-            stop, level = stops.place(np.ascontiguousarray(score[tile]), own, truth[tile])
-            slots = np.multiply(
-                np.uint8(_ABOVE) - level, self.slots.dtype.type(count), out=self.slots[tile]
-            )
-            np.add(slots, stop, out=slots, dtype=slots.dtype, casting="unsafe")
-            if "known" in rows:
-                slots[~rows["known"][tile]] = 3 * count
-
-        in_threads(place, [tile for strip in self._strips() for tile in strip])
-        self.slots.reshape(-1)[positives] = stops.own + _POSITIVE * count
-        group = stops.group + np.int32(first_curve) if first_curve else stops.group
-        self.tally = self._tally(rows, group)
+    def table(self, pieces: Iterator[ScoreInfluence]) -> Floats:
+        """From the next of the tally's pieces. One look-up then fetches all of a score's."""
+        stops, start, quantities = self._stops, 0, next(pieces)
+        table = np.zeros((1 + 2 * stops + len(self._level), len(quantities)))
+        while True:
+            end = start + len(quantities[0][0])
+            tied = slice(*self._level.searchsorted([start, end]))
+            for column, (positive, level, above) in zip(table[1:].T, quantities, strict=True):
+                column[start:end], column[stops + start : stops + end] = positive, above
+                column[2 * stops :][tied] = level.take(self._level[tied] - start)
+            if end == stops:
+                return table
+            start, quantities = end, next(pieces)
 
     def add_to(self, sums: Floats, table: Floats) -> None:
-        """Give each row, of the shape (rows, quantities), what the table has for its slots."""
+        """Give each row, in the shape (rows, quantities), what the table has for its slots."""
 
         def add(strip: list[tuple[slice, slice]]) -> None:
             for tile in strip:
@@ -56,34 +57,73 @@ class Slots:
 
         in_threads(add, self._strips())
 
+    def _placed(self, rows: Columns) -> tuple[Ints, Ints]:
+        """Each score's slot, and each stop's curve."""
+        score, truth, plan = sortable(rows["score"]), rows["truth"], self.plan
+        score = score if plan.pooled else contiguous(score)
+        curve = np.broadcast_to(plan.numbered(rows).get("group", np.int8(0)), score.shape)
+        cells = np.unravel_index(positives := np.flatnonzero(truth), truth.shape)
+        stops = Stops(score[cells], curve[cells], plan.curves, score.size)
+        count = len(stops.group)
+        slots = np.empty(score.shape, np.min_scalar_type(3 * count))
+
+        def place(tile: tuple[slice, slice]) -> None:
+            own = curve[tile][:, : None if "group" in rows else 1]
+            slot, level = stops.place(np.ascontiguousarray(score[tile]), own, truth[tile])
+            slot += 1 + count
+            slot += level * slot.dtype.type(count)
+            slots[tile] = np.where(rows["known"][tile], slot, _UNKNOWN) if "known" in rows else slot
+
+        in_threads(place, self._tiles())
+        slots.reshape(-1)[positives] = 1 + stops.own
+        return slots, stops.group
+
     def _tally(self, rows: Columns, group: Ints) -> Tally:
         """It is condensed, and has mere numbers for scores."""
         weight, count = rows.get("weight"), rows.get("count")
         whole = count if weight is None else weight if count is None else weight * count
-        positives, tied, negatives = self._summed(whole)
-        numbers = np.arange(self.stops, 0, -1, dtype=self.slots.dtype)
+        positives, negatives, tied = self._summed(whole)
+        numbers = np.arange(self._stops, 0, -1, dtype=self.slots.dtype)
         tally = Tally(numbers, positives, negatives, group=group, tied=tied)
         if weight is None:
             return tally
-        positives, tied, negatives = self._summed(whole * weight)
+        positives, negatives, tied = self._summed(whole * weight)
         return tally._replace(
             positive_squares=positives, negative_squares=negatives, tied_squares=tied
         )
 
     def _summed(self, values: Array | None) -> Array:
-        """At each stop: of the positives, the negatives that are level, and all the negatives."""
-        sums = np.zeros(3 * self.stops + 1, np.int64 if values is None else values.dtype)
-        for tile in (tile for strip in self._strips() for tile in strip):
+        """At each stop: of the positives, of all the negatives, and of those that are level."""
+        # No count can pass the number of scores, and `Ranking` adds them up in int64.
+        counts = np.dtype(np.int32 if self.slots.size < 1 << 31 else np.int64)
+        kind = counts if values is None else values.dtype
+        sums = np.zeros(1 + 3 * self._stops, kind)
+        for tile in self._tiles():
             slots = self.slots[tile].astype(np.intp)
-            each = 1 if values is None else np.tile(values[tile[1]], len(slots))
+            each = kind.type(1) if values is None else np.tile(values[tile[1]], len(slots))
             np.add.at(sums, slots.ravel(), each)
-        sides = sums[:-1].reshape(3, -1)
-        sides[_ABOVE] += sides[_LEVEL]
-        return sides
+        runs = sums[1:].reshape(3, -1)
+        runs[1] += runs[2]
+        return runs
+
+    def _close_gaps(self) -> Ints:
+        """Few stops have a negative level with them. It returns those that do."""
+        first, level = 1 + 2 * self._stops, np.flatnonzero(np.asarray(self.tally.tied))
+        # Rows that weigh nothing may be level with any other.
+        closed = np.full(self._stops, _UNKNOWN, self.slots.dtype)
+        closed[level] = np.arange(first, first + len(level))
+        for block in blocks(self.slots.size):
+            slots = self.slots.reshape(-1)[block]
+            at = np.flatnonzero(slots >= first)
+            slots[at] = closed.take(slots.take(at) - first)
+        return level
+
+    def _tiles(self) -> list[tuple[slice, slice]]:
+        return [tile for strip in self._strips() for tile in strip]
 
     def _strips(self) -> list[list[tuple[slice, slice]]]:
         """Cache-sized tiles for each range of rows. Wide ones touch few classes' stops."""
-        classes, rows = self.slots.shape
+        classes, rows = self._shape
         width = max(_TILE // classes, _NARROWEST) if self.plan.pooled else rows // 2 + 1
         width = rows if classes * rows <= _TILE else min(width, _TILE)
         return [

@@ -90,7 +90,7 @@ def _terms(
     def output(kind: str) -> Array:
         if kind == "answers":
             return decision.answers(rows)
-        score = rows.score(decision.model)
+        score = np.ascontiguousarray(rows.score(decision.model))
         return _checked(as_chance(score, model)) if kind == "probabilities" else score
 
     outputs = {kind: output(kind) for kind in {metric.needs for metric in metrics}}
