@@ -5,7 +5,6 @@ each score's place among the positives, which is much quicker than a sort where 
 """
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -49,11 +48,10 @@ class PlacedRows(RankedRows):
     def scattered(
         self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]
     ) -> Parts[UnitSums]:
-        found = map(of_scores, self.ranking.pieces, *each)
-        pieces = chain([first := next(found)], found)
-        sums = np.zeros((len(self._rows["key"]), len(first)))
-        for block in self._blocks:
-            block.add_to(sums, block.table(pieces))
+        pieces, (first, *others) = map(of_scores, self.ranking.pieces, *each), self._blocks
+        sums = first.added(first.table(pieces))
+        for block in others:
+            block.added(block.table(pieces), sums)
         return InMemory([self.plan._replace(classes=1).unit_sums(self._rows, sums.T, apart=False)])
 
     def variances(self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]) -> Floats:

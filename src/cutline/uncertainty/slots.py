@@ -47,8 +47,9 @@ class Slots:
                 return table
             start, quantities = end, next(pieces)
 
-    def add_to(self, sums: Floats, table: Floats) -> None:
-        """Give each row, in the shape (rows, quantities), what the table has for its slots."""
+    def added(self, table: Floats, onto: Floats | None = None) -> Floats:
+        """What the table has for each row's slots, summed: shape (rows, quantities)."""
+        sums = np.zeros((self._shape[1], table.shape[1])) if onto is None else onto
 
         def add(strip: list[tuple[slice, slice]]) -> None:
             for tile in strip:
@@ -56,6 +57,7 @@ class Slots:
                 sums[tile[1]] += values[0] if len(values) == 1 else values.sum(axis=0)
 
         in_threads(add, self._strips())
+        return sums
 
     def _placed(self, rows: Columns) -> tuple[Ints, Ints]:
         """Each score's slot, and each stop's curve."""
