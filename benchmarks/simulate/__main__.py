@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from benchmarks.harness import print_table
 from benchmarks.simulate import (
     comparisons,
+    curves,
     decisions,
     gaps,
     guarantees,
@@ -142,6 +143,7 @@ TABLES = {
         [(10, 0.1), (30, 0.5), (30, 0.02), (300, 0.1)],
     ),
     "gate": (["Setting", "Allowed drop", "Draws", "Gate fails"], gate_row, comparisons.GATES),
+    "curves": (curves.HEADER, curves.row, curves.SETTINGS),
     "gaps": (gaps.HEADER, gaps.row, gaps.SETTINGS),
     "probabilities": (probabilities.HEADER, probabilities.row, probabilities.SETTINGS),
     "scan_noise": (["Setting", "Draws", "Reports anything"], scans.noise_row, scans.NOISE),

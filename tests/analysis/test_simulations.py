@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.simulate import (
     comparisons,
+    curves,
     decisions,
     guarantees,
     intervals,
@@ -108,3 +109,7 @@ def test_a_sample_saves_labels_and_is_covered():
     assert saved["precision"] >= 25
     assert saved["f1"] >= 7
     assert min(samples.intervals(pool, draws=40)[0].values()) >= 0.85
+
+
+def test_equal_models_with_few_distinct_scores_have_no_leading_curve():
+    assert curves.leaders(curves.SETTINGS["The same, 10,000 positives"], 40) <= 0.05

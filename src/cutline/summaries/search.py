@@ -158,18 +158,6 @@ def gap_below(ranking: Ranking, point: Optimum) -> tuple[Any, Any]:
     return below, point.score
 
 
-def precision_envelope(ranking: Ranking, recalls: Floats) -> Floats:
-    """The best precision to be had with at least each of `recalls`."""
-
-    def within(piece: Piece) -> Floats:
-        counts = piece.counts()
-        best_from = np.maximum.accumulate(precision(counts)[::-1])[::-1]
-        return np.append(best_from, 0.0).take(np.searchsorted(recall(counts), recalls - ROUNDING))
-
-    envelope: Floats = np.max(ranking.fold(within), axis=0)
-    return envelope
-
-
 def knee(ranking: Ranking) -> Optimum | None:
     """The point farthest above the line from (0, 1) to (1, prevalence), if that is far enough."""
     slope = ranking.totals[1, 0] / ranking.totals.sum()

@@ -21,3 +21,10 @@ def band(across: tuple[Floats, Floats], up: tuple[Floats, Floats]) -> tuple[Floa
         for extreme, end in zip((np.fmin, np.fmax), up, strict=True)
     )
     return low, high
+
+
+def best_beyond(across: Floats, up: Floats) -> Floats:
+    """At each place of `GRID`, the highest of the points that lie at or beyond it, or else 0."""
+    best, known = np.zeros(len(GRID)), ~np.isnan(across + up)
+    np.maximum.at(best, (across[known] * (len(GRID) - 1)).astype(np.intp), up[known])
+    return np.maximum.accumulate(best[::-1])[::-1]

@@ -43,7 +43,8 @@ class RowMeans:
     @property
     def line(self) -> Floats:
         """What `influence_on_means` needs, which is small enough to send to each part."""
-        return np.array([self.values, ratio(small_sample_factor(self.sizes), self.weights)])
+        slope = ratio(small_sample_factor(self.sizes), self.weights)
+        return np.array([self.values, finite_or_zero(slope)])
 
     @property
     def variances(self) -> Floats:

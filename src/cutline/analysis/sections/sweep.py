@@ -12,7 +12,7 @@ from cutline.analysis.measures.job import Job
 from cutline.analysis.measures.scorecard import Scorecard
 from cutline.analysis.measures.wording import counted
 from cutline.analysis.sections.section import Section
-from cutline.formulas.counts import Counts, ratio
+from cutline.formulas.counts import Counts, precision, ratio, recall
 from cutline.render.charts import (
     Band,
     Chart,
@@ -27,11 +27,11 @@ from cutline.render.text import number
 from cutline.sources.rows import Model
 from cutline.summaries.outline import Outline
 from cutline.summaries.ranking import Ranking
-from cutline.summaries.search import knee, precision_envelope, threshold_of
+from cutline.summaries.search import ROUNDING, knee, threshold_of
 from cutline.summaries.thresholds import threshold_text
 from cutline.types import Array, Floats, Ints
 from cutline.uncertainty.areas import AREAS
-from cutline.uncertainty.bands import GRID, band
+from cutline.uncertainty.bands import GRID, band, best_beyond
 from cutline.uncertainty.limits import cell_limits
 from cutline.uncertainty.sampling import Sampling
 
@@ -120,22 +120,28 @@ class CurveSection(Section):
         spans = ((metrics[name].low, metrics[name].high) for name in ("precision", "recall"))
         return replace(sweep, cut=Point(threshold, counts, threshold_text(threshold), *spans))
 
-    def band(self, tail: float, across: str, up: str, *, rough: bool = False) -> Band:
+    def band(self, tail: float, across: str, up: str) -> Band:
         """Around the curve of one count metric against another."""
-        assert self.outline is not None
-        counts, squares, unseen = self.tables(np.arange(len(self.outline.tally.score)))
-        tables = counts, self.design_effect * squares, self.design_effect * unseen
-        limits = (cell_limits(self.card.metric(x), *tables, tail, rough) for x in (across, up))
-        return Band(GRID, *band(*limits))
+        return Band(GRID, *band(*self._limits(tail, across, up)))
 
     @cached_property
     def best_precision(self) -> Floats:
-        """With at least each recall: the band's lower edge, the curve, and the upper edge."""
+        """With at least each recall of `GRID`: what is sure, what was seen, and what may be."""
         assert self.outline is not None
-        assert self.card.options.risk is not None
-        _, *edges = self.band(self.card.options.risk, "recall", "precision", rough=True)
-        low, high = (np.fmax.accumulate(edge[::-1])[::-1] for edge in edges)
-        return np.array([low, precision_envelope(Ranking.of(self.outline.tally), GRID), high])
+        assert self.card.options.tail is not None
+        recalls, precisions = self._limits(
+            self.card.options.tail, "recall", "precision", rough=True
+        )
+        seen = Counts.from_running(*(side.cumsum() for side in self.outline.tally[1:3]))
+        low, high = map(best_beyond, recalls, precisions)
+        return np.array([low, best_beyond(recall(seen) + ROUNDING, precision(seen)), high])
+
+    def _limits(self, tail: float, *names: str, rough: bool = False) -> list[tuple[Floats, Floats]]:
+        """Those of some count metrics, at each of the outline's thresholds."""
+        assert self.outline is not None
+        counts, squares, unseen = self.tables(np.arange(len(self.outline.tally.score)))
+        tables = counts, self.design_effect * squares, self.design_effect * unseen
+        return [cell_limits(self.card.metric(name), *tables, tail, rough) for name in names]
 
 
 def sweep_of(
