@@ -94,7 +94,7 @@ def checked_amounts(values: Any, name: str, locate: Locate = by_position) -> Flo
 
 def checked_counts(values: Any, name: str, locate: Locate = by_position) -> Ints:
     amounts = checked_amounts(values, name, locate)
-    if (odd := (amounts % 1 != 0) | (amounts >= 2**53)).any():
+    if (odd := (amounts != np.floor(amounts)) | (amounts >= 2**53)).any():
         remedy = "Count rows in whole numbers. Shares and weights go in weight= (--weight)."
         reject(odd, f"{name} is {amounts[odd.argmax()]:g}", remedy, locate)
     return amounts.astype(np.int64)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cutline.kernels.blocks import BLOCK, blocks, dot
+from cutline.kernels.ordering import block_starts, run_lengths
+from cutline.kernels.sorting import sorted_keys
 from cutline.types import Array, Floats, Ints
 
 # Adding to one cell twice running stalls the processor, so rows take turns among copies of it.
@@ -68,14 +70,17 @@ def count_cells(
     else:
         cells = _flatten(codes, shape)
         if len(weights) == 1 and weights[0] is None:
-            cells, counts = np.unique(cells, return_counts=True)
-            totals = [counts]
+            cells = sorted_keys(
+                cells.astype(np.uint32 if math.prod(shape) < 1 << 32 else np.uint64)
+            )
+            starts = block_starts(cells)
+            cells, totals = cells.take(starts), [run_lengths(starts, len(cells))]
         else:
             cells, inverse = np.unique(cells, return_inverse=True)
             totals = [np.bincount(inverse, weight, len(cells)) for weight in weights]
         occupied = np.flatnonzero(totals[0])
         cells = cells[occupied]
-    return Cells(_unflatten(cells, shape), [total.take(occupied) for total in totals])
+    return Cells(unflattened(cells, shape), [total.take(occupied) for total in totals])
 
 
 def sum_into(codes: Ints, values: Array, length: int) -> Array:
@@ -95,6 +100,15 @@ def sum_of_products(codes: Ints, first: Floats, second: Floats, length: int) -> 
     return np.array([*map(dot, first, second)]).reshape(-1, 1)
 
 
+def unflattened(cells: Array, shape: Sequence[int]) -> tuple[Ints, ...]:
+    """As `np.unravel_index`, whose division is several times slower."""
+    cells, index = cells.astype(np.intp, copy=False), []
+    for length in shape[:0:-1]:
+        whole, cells = cells, cells // length
+        index.append(np.subtract(whole, taken := cells * length, out=taken))
+    return cells, *index[::-1]
+
+
 def _flatten(codes: Sequence[Array], shape: Sequence[int]) -> Ints:
     """Each row's cell number, in the narrowest type that holds it."""
     size = math.prod(shape)
@@ -105,15 +119,6 @@ def _flatten(codes: Sequence[Array], shape: Sequence[int]) -> Ints:
         cells *= length
         cells += column
     return cells
-
-
-def _unflatten(cells: Array, shape: Sequence[int]) -> tuple[Ints, ...]:
-    """As `np.unravel_index`, whose division is several times slower."""
-    cells, index = cells.astype(np.intp, copy=False), []
-    for length in shape[:0:-1]:
-        whole, cells = cells, cells // length
-        index.append(np.subtract(whole, taken := cells * length, out=taken))
-    return cells, *index[::-1]
 
 
 def _weigh_in_pairs(codes: Sequence[Array], shape: Sequence[int], weight: Array) -> Array:

@@ -7,10 +7,11 @@ import numpy as np
 from cutline.kernels.blocks import BLOCK, blocks
 from cutline.kernels.coding import code_type
 from cutline.kernels.sorting import sorted_keys
-from cutline.types import Array, Bools, Ints
+from cutline.types import Array, Bools, Floats, Ints
 
 _SHORT = 1000
 """Below this many rows a plain argsort beats building keys."""
+_SIGN = -(1 << 63)
 _FEW_CLASSES, _FEWEST_COLUMNS = 32, 1024
 
 
@@ -41,6 +42,15 @@ def falling_order(score: Array, group: Ints | None = None) -> Ints:
     keys = group.take(order).astype(np.uint64)
     keys <<= np.uint64(len(order).bit_length())
     return order.take(_rows_of(_sorted_with_rows(keys)))
+
+
+def rising(values: Floats) -> Floats:
+    """A sorted copy of float64s, none of them NaN."""
+    keys = mirror_negatives(values.view(np.int64))
+    keys ^= _SIGN
+    keys = sorted_keys(keys.view(np.uint64)).view(np.int64)
+    keys ^= _SIGN
+    return mirror_negatives(keys).view(np.float64)
 
 
 def falling_blocks(score: Array) -> Iterator[tuple[Ints, Bools]]:

@@ -129,6 +129,9 @@ class Streamed(InMemory[T]):
     def __iter__(self) -> Iterator[T]:
         return self._read()
 
+    def finer(self, cut: Callable[[T], Sequence[T]]) -> "Streamed[T]":
+        return self
+
     def map(self, function: Callable[..., U], *each: Sequence[Any]) -> "Streamed[U]":
         return Streamed(lambda: starmap(function, zip(self, *each, strict=True)))
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from cutline.kernels.ordering import falling_order, rising
 from cutline.summaries.parts import Parts
 from cutline.types import Array, Floats, Ints
 
@@ -24,10 +25,12 @@ class SortedColumn(NamedTuple):
 
     @classmethod
     def of(cls, values: Array, count: Array | None) -> Self:
-        order = None if count is None else values.argsort()
-        values = (np.sort(values) if order is None else values[order]).astype(float, copy=False)
-        before = None if count is None else np.concatenate([[0], count[order].cumsum()])
-        return cls(values[: values.searchsorted(np.nan)], before)
+        values = values.astype(float, copy=False)
+        known = ~np.isnan(values) if np.isnan(values.min(initial=0)) else slice(None)
+        if count is None:
+            return cls(rising(values[known]), None)
+        order = falling_order(values[known])[::-1]
+        return cls(values[known][order], np.append(0, count[known][order].cumsum()))
 
     def rows_below(self, limits: Floats) -> Array:
         places = self.values.searchsorted(limits)

@@ -45,7 +45,7 @@ class Piece:
 
     def steps(self) -> Steps:
         _, positives, negatives, *_ = self.tally
-        tp, fp = self.running(positives, self.above[0]), self.running(negatives, self.above[1])
+        tp, fp = self.running((positives, negatives), self.above[:2])
         return Steps(positives, negatives if self.tally.tied is None else self.tally.tied, tp, fp)
 
     def condensed(self) -> "Piece":
@@ -57,7 +57,7 @@ class Piece:
 
     def squares(self, totals: Array) -> Counts:
         """The same for the squares of the weights, given their totals."""
-        return self._cells([*map(self.running, self.tally.squares, self.above[-2:])], totals)
+        return self._cells(self.running(self.tally.squares, self.above[-2:]), totals)
 
     def _cells(self, flagged: Sequence[Array], totals: Array) -> Counts:
         tp, fp = flagged
@@ -72,14 +72,15 @@ class Piece:
         groups, lengths = self._runs
         return by_group[groups].repeat(lengths, axis=0)
 
-    def running(self, values: Array, carry: Values, *, upward: bool = False) -> Array:
-        """Cumulative sums within each group, where the group met first starts from `carry`."""
+    def running(self, pair: Sequence[Array], carry: Array, *, upward: bool = False) -> list[Array]:
+        """Two cumulative sums within each group, where the group met first starts from `carry`."""
         way = slice(None, None, -1 if upward else 1)
+        columns = [values[way] for values in pair]
         if self.tally.only_group is None:
-            return _running_in_groups(values[way], self._runs[1][way], carry)[way]
-        sums = values[way].cumsum()
-        sums += carry
-        return sums[way]
+            lengths = self._runs[1][way]
+            found = zip(columns, carry, strict=True)
+            return [_running_in_groups(values, lengths, start)[way] for values, start in found]
+        return [sums[way] + start for sums, start in zip(_cumulative(*columns), carry, strict=True)]
 
     @cached_property
     def _runs(self) -> tuple[Ints, Ints]:
@@ -87,6 +88,16 @@ class Piece:
         group = self.tally.group
         assert group is not None
         return group[starts := block_starts(group)], run_lengths(starts, len(group))
+
+
+def _cumulative(first: Array, second: Array) -> tuple[Array, Array]:
+    if first.dtype.kind != "f":
+        return first.cumsum(), second.cumsum()
+    # Each addition of floats waits for the last, so as a complex number two take the time of one.
+    both = np.empty(len(first), np.complex128)
+    both.real, both.imag = first, second
+    both.cumsum(out=both)
+    return both.real, both.imag
 
 
 def _running_in_groups(values: Array, lengths: Ints, carry: Values) -> Array:
@@ -199,7 +210,7 @@ def _survey(tally: Tally) -> tuple[_Ends, GroupSums]:
     sums = sum_by_group(tally, tally.amounts)
     if tally.only_group is not None and tally.positive_squares is not None:
         # Summed as `Piece.running` sums, so that the last score leaves exactly nothing unflagged.
-        sums.sums[:2, 0] = tally.positives.cumsum()[-1], tally.negatives.cumsum()[-1]
+        sums.sums[:2, 0] = [each[-1] for each in _cumulative(tally.positives, tally.negatives)]
     return _Ends(keys, amounts, len(tally.score)), sums
 
 

@@ -50,6 +50,10 @@ class Region(NamedTuple):
         starts = block_starts(inside := self.holds(scores) & other.holds(scores))
         return Region(self.at_top and other.at_top, scores[starts], inside[starts])
 
+    @property
+    def is_everywhere(self) -> bool:
+        return self.at_top and not len(self.scores)
+
     def holds(self, falling: Array) -> Bools:
         higher = len(falling) - falling[::-1].searchsorted(self.scores, side="right")
         lengths = np.diff(higher, prepend=0, append=len(falling))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from cutline.kernels.counting import sum_into
 from cutline.summaries.outline import Outline
 from cutline.summaries.ranking import Piece, Ranking
 from cutline.summaries.search import Region
@@ -55,9 +54,11 @@ def outline_at(ranking: Ranking, scores: Array) -> Outline:
 
     def pooled(piece: Piece) -> tuple[Array, Array, Array]:
         score = piece.tally.score
-        stop = len(scores) - scores.searchsorted(score, side="right")
-        first = stop.searchsorted(np.arange(len(scores) + 1))
-        sums = sum_into(stop, np.array(piece.tally.amounts), len(scores) + 1)
+        first = np.append(0, len(score) - score[::-1].searchsorted(scores[::-1]))
+        reached = np.flatnonzero(np.diff(first, append=len(score)))
+        amounts = piece.tally.pooled(first[reached], first[reached]).amounts
+        sums = np.zeros((len(amounts), len(first)), amounts[0].dtype)
+        sums[:, reached] = amounts
         return sums, score.take(first, mode="clip"), first < len(score)
 
     def lowest(piece: Piece) -> Array:

@@ -1,7 +1,6 @@
 """Average precision and ROC AUC with their uncertainty, as two folds over a ranking."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -57,7 +56,7 @@ class Areas(NamedTuple):
     def influence(self, piece: Piece, below: Floats) -> ScoreInfluence:
         steps = _float_steps(piece)
         _, precision, *pulls = _pulls(steps)
-        lift, drag = map(partial(piece.running, upward=True), pulls, below[:2])
+        lift, drag = piece.running(pulls, below[:2], upward=True)
         per_row = finite_or_zero(ratio(1.0, piece.totals))
         positive, negative = map(piece.spread, per_row)
         as_positive, as_negative = map(piece.spread, per_row * small_sample_factor(self.rows))

@@ -67,14 +67,16 @@ def held_out_counts(
 
 def running_folds(folds: Floats) -> Floats:
     """Position 0 flags nothing, and position i flags down to stop i - 1."""
-    return np.concatenate([np.zeros((*folds.shape[:-1], 1)), folds.cumsum(axis=-1)], axis=-1)
+    return np.cumulative_sum(folds, axis=-1, include_initial=True)
 
 
 def counts_held_out(held: Floats, first: Ints) -> Counts:
     """Of running folds, each at its position in `first`, which has the shape (repeat, fold, 1)."""
     # Held-out scores may fall in the gap below the best one. A real threshold sits mid-gap.
-    flagged = (held.sum(axis=2, keepdims=True) - held).sum(axis=0)
-    in_gap = np.isclose(flagged, np.take_along_axis(flagged, first, -1), rtol=ROUNDING, atol=0)
+    both = held[0] + held[1]
+    flagged = both.sum(axis=1, keepdims=True) - both
+    best = np.take_along_axis(flagged, first, -1)
+    in_gap = np.abs(flagged - best) <= ROUNDING * np.abs(best)
     chosen = first + (in_gap.sum(axis=-1, keepdims=True) - np.arange(FOLDS)[:, None] % 2) // 2
     chosen = np.minimum(chosen, held.shape[-1] - 1)
     tp, fp = np.take_along_axis(held, chosen[None], -1).sum(axis=(2, 3)).mean(axis=1)

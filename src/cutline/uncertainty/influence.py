@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -48,6 +48,10 @@ class WeightedRows:
         """Values whose last axis runs over the groups, in a form that broadcasts over the rows."""
         return by_group if self.groups == 1 else by_group.take(self.group, axis=-1)
 
+    def block(self, some: slice) -> "WeightedRows":
+        fields: Any = (x[some] if isinstance(x, np.ndarray) else x for x in vars(self).values())
+        return WeightedRows(*fields)
+
     def regrouped(self, chosen: Ints, group: Ints, groups: int) -> "WeightedRows":
         """Some of the rows, perhaps repeated, in new groups."""
         amounts = (
@@ -63,6 +67,10 @@ class Terms(NamedTuple):
 
     rows: WeightedRows
     values: Array
+
+    def in_blocks(self) -> list["Terms"]:
+        rows, values = self
+        return [Terms(rows.block(some), values[:, some]) for some in blocks(values.shape[1])]
 
 
 class UnitSums(NamedTuple):

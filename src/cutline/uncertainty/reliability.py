@@ -49,7 +49,11 @@ class Reliability:
         found = self.miscalibration - 1e-12
         if not 0 < found <= self._ceiling():
             return bool(found > 0)
-        return bool(found > np.quantile(self.by_chance[1], quantile))
+        return bool(found > self.quantile_by_chance(quantile))
+
+    def quantile_by_chance(self, share: float) -> float:
+        """That of the miscalibration. `np.quantile` would first import `numpy.ma`."""
+        return float(np.interp(share, np.linspace(0, 1, _DRAWS), np.sort(self.by_chance[1])))
 
     def _ceiling(self) -> float:
         """What chance passes less than once in a thousand, by Cantelli's inequality.

@@ -49,7 +49,7 @@ def roc_auc_of_rests(whole: RankedRows, own: Floats, totals: Floats) -> Floats:
 
 def average_precision_of_rests(rows: Parts[Columns], slices: int) -> Floats:
     """From rows whose "key" is their slice. It takes a step for each positive in each slice."""
-    ordered, above = rows.ordered(), [np.zeros((2, slices))]
+    ordered, above = rows.ordered(), [np.zeros((2, slices), np.int64)]
     through, lasts = {}, []
     for first, tied, last, table in ordered.map(partial(_ends, slices)):
         # A run of ties may go on into later parts, which then have the last word on it.
@@ -88,12 +88,16 @@ def _precisions(part: Columns, above: Floats, through: Floats) -> Floats:
     for block in blocks(len(ends), _CELLS // slices + 1):
         lengths = np.diff(ends[block], prepend=start)
         rows, stop = slice(start, start := ends[block][-1]), np.arange(len(lengths)).repeat(lengths)
-        table = _table(part, rows, slices, stop, len(lengths)).astype(np.float64, copy=False)
-        hits = table[1].sum(axis=0) - table[1]
+        table = _table(part, rows, slices, stop, len(lengths))
+        hits = (table[1].sum(axis=0) - table[1]).astype(np.float64, copy=False)
         table[..., 0] += above
         above = table.cumsum(axis=-1, out=table)[..., -1].copy()
         if start == len(score):
             table[..., -1] = through
-        fp, tp = np.subtract(table.sum(axis=1, keepdims=True), table, out=table)
-        sums += np.einsum("ij,ij->i", hits, tp / np.maximum(tp + fp, np.finfo(float).tiny))
+        # Counts stay integers until here, since those add up several times faster.
+        table = np.subtract(table.sum(axis=1, keepdims=True), table, out=table)
+        fp, tp = table.astype(np.float64, copy=False)
+        fp += tp
+        tp /= np.maximum(fp, np.finfo(float).tiny, out=fp)
+        sums += np.einsum("ij,ij->i", hits, tp)
     return sums

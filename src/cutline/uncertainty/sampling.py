@@ -77,7 +77,7 @@ class Sampling(NamedTuple):
             return UnitSums(key, rows.group, _weighted(part), rows.groups, keys=keys)
 
         buckets = 1 if isinstance(terms, InMemory) else self.batches
-        return Influence.gathered(terms.map(scattered), buckets)
+        return Influence.gathered(terms.finer(Terms.in_blocks).map(scattered), buckets)
 
     def variances(self, influence: Parts[Terms]) -> Floats:
         """Sums of squares over the independent rows or units: shape (quantities, groups)."""

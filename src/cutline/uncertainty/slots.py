@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cutline.kernels.blocks import blocks, contiguous
+from cutline.kernels.counting import unflattened
 from cutline.kernels.ordering import sortable
 from cutline.kernels.placing import Stops
 from cutline.kernels.threads import in_threads
@@ -64,7 +65,7 @@ class Slots:
         score, truth, plan = sortable(rows["score"]), rows["truth"], self.plan
         score = score if plan.pooled else contiguous(score)
         curve = np.broadcast_to(plan.numbered(rows).get("group", np.int8(0)), score.shape)
-        cells = np.unravel_index(positives := np.flatnonzero(truth), truth.shape)
+        cells = unflattened(positives := np.flatnonzero(truth), truth.shape)
         stops = Stops(score[cells], curve[cells], plan.curves, score.size)
         count = len(stops.group)
         slots = np.empty(score.shape, np.min_scalar_type(3 * count))

@@ -126,7 +126,8 @@ class OperatingPoint:
 
         With each comes the share of it that is one jump across tied rows.
         """
-        if tail not in self._by_tail:
+        # (1 - 0.95) / 2 is the usual tail too.
+        if (tail := round(tail, 15)) not in self._by_tail:
             spread = normal_above(tail) * np.sqrt(self._target * (1 - self._target) * self._one_row)
             ends = [
                 self._best(way * spread, way * self._one_row / 4 * (self._target > 0))

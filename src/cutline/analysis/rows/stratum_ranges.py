@@ -65,7 +65,7 @@ def hidden_in_gaps(parts: Parts[Rows], model: int, threshold: float, strata: Str
 
 def _side(model: int, threshold: float, flagged: bool, rows: Rows) -> _Side:
     score = rows.score(model)
-    own = flags(score, threshold) == flagged
+    own = np.flatnonzero(flags(score, threshold) == flagged)
     distance = np.abs(score[own].astype(float) - threshold)
     return _Side(distance, np.asarray(rows.stratum)[own], np.asarray(rows.weight)[own])
 

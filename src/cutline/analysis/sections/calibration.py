@@ -93,7 +93,7 @@ class CalibrationSection(Section):
         return found
 
     def _by_chance(self, quantile: float) -> float:
-        return max(float(np.quantile(self.reliability.by_chance[1], quantile)), 0.0)
+        return max(self.reliability.quantile_by_chance(quantile), 0.0)
 
     def _is_off_on_average(self) -> bool:
         share = _share_of_hits(self.tally)

@@ -71,7 +71,7 @@ class Tuner:
             # A label that no row has: nothing says that any score is high enough.
             return Found(Threshold(np.inf), held_out=Counts(tn=negatives))
         # What is certified for new rows holds on these too.
-        regions = [self.region(), *within]
+        regions = [region for region in (self.region(), *within) if not region.is_everywhere]
         if goal.budget is not None:
             regions.append(self._within_budget)
         if (point := self._optimum(regions)) is None:
@@ -110,8 +110,7 @@ class Tuner:
         nothing, low = goal.objective != "break_even" and not goal.require, goal.ties_go_low
         objective, ranking = goal.to_maximise(), self.searched
         # An F-score that may lie anywhere is best at a positive.
-        is_free = all(region.at_top and not len(region.scores) for region in regions)
-        if is_free and isinstance(objective, Share) and objective.counted == _OF_AN_F_SCORE:
+        if not regions and isinstance(objective, Share) and objective.counted == _OF_AN_F_SCORE:
             ranking = ranking.condensed
         return best_point(ranking, objective, regions, may_flag_nothing=nothing, ties_go_low=low)
 

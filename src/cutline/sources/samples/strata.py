@@ -8,6 +8,7 @@ import numpy as np
 from cutline.errors import InputError, option
 from cutline.inputs.classes import listed
 from cutline.inputs.labels import Labels
+from cutline.kernels.coding import factorize
 from cutline.kernels.counting import count_cells
 from cutline.sources.batch import Batch, Field
 from cutline.types import Array, Bools, Floats, Ints
@@ -75,8 +76,8 @@ def count_strata(batch: Batch, dropped: Bools | bool) -> dict[tuple[str, int], i
     """
     strata, sizes = batch[STRATUM], np.asarray(batch[STRATUM_ROWS])
     assert isinstance(strata, Labels)
-    distinct, is_kept = np.unique(sizes), ~np.broadcast_to(dropped, len(strata.codes))
-    codes, shape = [strata.codes, distinct.searchsorted(sizes)], [len(strata.values), len(distinct)]
+    (size, distinct), is_kept = factorize(sizes), ~np.broadcast_to(dropped, len(strata.codes))
+    codes, shape = [strata.codes, size], [len(strata.values), len(distinct)]
     (stratum, size), (_, kept) = count_cells(codes, shape, [None, is_kept])
     if len(kept) > _MOST_STRATA:
         raise InputError(
