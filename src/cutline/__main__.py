@@ -1,3 +1,3 @@
-from cutline.cli import as_process
+from cutline.cli import main
 
-as_process()
+main()

@@ -34,7 +34,7 @@ def shell(words):
     return subprocess.run(["sh", "-c", line, sys.executable], capture_output=True, text=True)
 
 
-def start(*words, code="import cutline.__main__"):
+def start(*words, code="from cutline.cli import main; main()"):
     Path("temporary").mkdir()
     return subprocess.Popen(
         [sys.executable, "-c", HEEDING_SIGNALS + code, *words],

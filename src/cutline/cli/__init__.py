@@ -1,8 +1,6 @@
 """The command line: options in, results and exit statuses out."""
 
-import atexit
 import gc
-import os
 import shlex
 import sys
 from collections.abc import Mapping
@@ -16,20 +14,9 @@ from cutline.signals import unwinding_on_signals
 DONE, NOT_MET, BAD_INPUT, FAULT, SIGNALLED = 0, 1, 2, 3, 128
 
 
-def as_process() -> None:
-    """`main`, with the savings that only a process of cutline's own can have."""
+def main() -> None:
     # Most of a short run is imports, which make many objects and no garbage.
     gc.set_threshold(200_000)
-    status = FAULT
-    # This runs after every library's own clean-up, and spares Python taking each module apart.
-    atexit.register(lambda: os._exit(status))
-    try:
-        main()
-    except SystemExit as end:
-        status = int(end.code or DONE)
-
-
-def main() -> None:
     open_closed_streams()
     try:
         with unwinding_on_signals(then=lambda number: sys.exit(SIGNALLED + number)):
@@ -51,6 +38,8 @@ def main() -> None:
     finally:
         # What a library left unwritten would otherwise fail as Python exits, with status 120.
         write_aside("")
+        # Spares the interpreter a last search for garbage as it exits.
+        gc.freeze()
 
 
 def _retry(options: Mapping[str, object]) -> str:

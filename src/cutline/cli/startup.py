@@ -5,6 +5,8 @@ import sys
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 
+_COMPILED = "scipy.special._ufuncs"
+
 
 def load_libraries() -> None:
     # No product of matrices here is worth a thread, and starting them keeps every core busy.
@@ -18,7 +20,6 @@ def _load_compiled_special_functions() -> None:
     spec = find_spec("scipy.special")
     assert spec
     package = sys.modules[spec.name] = module_from_spec(spec)
-    compiled = import_module("scipy.special._ufuncs")
 
     def from_the_rest(name: str) -> object:
         del package.__getattr__
@@ -26,5 +27,8 @@ def _load_compiled_special_functions() -> None:
         spec.loader.exec_module(package)
         return getattr(package, name)
 
-    vars(package).update({name: getattr(compiled, name) for name in compiled.__all__})
+    # That module is private. Should it move, every function comes from the rest.
+    if find_spec(_COMPILED):
+        compiled = vars(import_module(_COMPILED))
+        vars(package).update({x: compiled[x] for x in compiled if not x.startswith("_")})
     vars(package)["__getattr__"] = from_the_rest
