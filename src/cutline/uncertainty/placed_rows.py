@@ -15,9 +15,9 @@ from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.summaries.ranking import Ranking
 from cutline.types import Floats
 from cutline.uncertainty.areas import ScoreInfluence
-from cutline.uncertainty.influence import UnitSums
 from cutline.uncertainty.row_areas import CurvePlan, RankedRows, one_score_each
 from cutline.uncertainty.slots import Slots
+from cutline.uncertainty.unit_sums import UnitSums
 
 _BLOCK_OF_SCORES = 1 << 20
 """Fewer with units or strata, where each score has sums of its own."""

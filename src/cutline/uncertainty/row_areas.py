@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from copy import copy
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -11,14 +10,13 @@ import numpy as np
 from cutline.formulas.counts import ratio
 from cutline.kernels.coding import code_type
 from cutline.kernels.counting import sum_into
-from cutline.kernels.ordering import block_starts, run_lengths
 from cutline.summaries.parts import Columns, InMemory, Parts, in_blocks
-from cutline.summaries.ranking import Place, Ranking
-from cutline.summaries.tally import Tally
-from cutline.types import Array, Floats
+from cutline.summaries.ranking import Ranking
+from cutline.types import Floats
 from cutline.uncertainty.areas import Areas, ScoreInfluence
-from cutline.uncertainty.influence import Influence, UnitSums
+from cutline.uncertainty.influence import Influence
 from cutline.uncertainty.sampling import Sampling
+from cutline.uncertainty.unit_sums import UnitSums
 
 
 class CurvePlan(NamedTuple):
@@ -108,31 +106,6 @@ class RankedRows(ABC):
         return Areas.of(self.ranking, self.plan.sampling, self._sizes)
 
 
-class SortedRows(RankedRows):
-    def __init__(self, rows: Parts[Columns], plan: CurvePlan) -> None:
-        self.plan, self._is_condensed = plan, False
-        self._sizes = plan.sizes(rows) if plan.counts_units else None
-        cells = rows.map(lambda part: one_score_each(plan.numbered(part)))
-        kept = cells.ordered().map(lambda part: (part, _pooled(part)))
-        self._ordered = kept.streamed().map(lambda x: (x[0], x[1] or _by_row(x[0])))
-        self.ranking = Ranking(self._ordered.map(lambda both: both[1]), plan.curves)
-
-    def scattered(
-        self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any], apart: bool = False
-    ) -> Parts[UnitSums]:
-        how = self.plan, self.ranking.totals, self._is_condensed, of_scores, apart
-        return self._ordered.map(partial(_scattered, *how), self.ranking.places, *each)
-
-    def condensed(self) -> Self:
-        """Good only for the areas, and quicker."""
-        shorter = copy(self)
-        shorter.ranking, shorter._is_condensed = self.ranking.condensed, True
-        return shorter
-
-    def variances(self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]) -> Floats:
-        return self.plan.gathered(self.scattered(of_scores, *each, apart=True)).variances()
-
-
 class RowAreas(NamedTuple):
     areas: Areas
     influence: Influence
@@ -152,47 +125,6 @@ def one_score_each(rows: Columns) -> Columns:
     return {name: each.ravel() if kept is None else each[kept] for name, each in cells.items()}
 
 
-def _scattered(
-    plan: CurvePlan,
-    totals: Floats,
-    condense: bool,
-    of_scores: Callable[..., ScoreInfluence],
-    apart: bool,
-    both: tuple[Columns, Tally],
-    place: Place,
-    *own: Any,
-) -> UnitSums:
-    part, tally = both
-    piece = place.piece(tally, totals, count_ties_once=False)
-    score = part["score"]
-    entry: Array | slice = slice(None)
-    if len(score) > len(tally.score):
-        starts = block_starts(score, part.get("group"))
-        entry = np.arange(len(starts)).repeat(run_lengths(starts, len(score)))
-    is_stop = piece.tally.stops() if condense else np.ones(len(tally.score), np.bool)
-    piece = piece.condensed() if condense else piece
-    stop = np.zeros(len(is_stop), np.intp)
-    is_stop[:-1].cumsum(out=stop[1:])
-    at = np.add(~part["truth"], ~is_stop[entry], dtype=np.intp)
-    at *= len(piece.tally.score)
-    at += stop[entry]
-    sums = np.empty((len(quantities := of_scores(piece, *own)), len(at)))
-    for sides, found in zip(quantities, sums, strict=True):
-        np.concatenate(sides).take(at, out=found, mode="clip")
-    return plan.unit_sums(part, sums, apart=apart)
-
-
 def _by_class(plan: CurvePlan, rows: Columns) -> UnitSums:
     cells = one_score_each(plan.numbered(rows))
     return plan.unit_sums(cells, np.array([cells["truth"], ~cells["truth"]], float), apart=True)
-
-
-def _by_row(rows: Columns) -> Tally:
-    weight, group, count = map(rows.get, ("weight", "group", "count"))
-    return Tally.by_row(rows["truth"], rows["score"], weight, group, count)
-
-
-def _pooled(rows: Columns) -> Tally | None:
-    """None if no scores tie, since the tally is then quicker to make again than to keep."""
-    score = rows["score"]
-    return _by_row(rows).collapsed() if (score[1:] == score[:-1]).any() else None

@@ -9,8 +9,9 @@ from cutline.formulas.counts import Share, ratio
 from cutline.kernels.counting import sum_of_products
 from cutline.summaries.parts import InMemory, Parts
 from cutline.types import Array, Floats
-from cutline.uncertainty.influence import Influence, Terms, UnitSums, unit_key
+from cutline.uncertainty.influence import Influence, Terms
 from cutline.uncertainty.strata import Strata
+from cutline.uncertainty.unit_sums import UnitSums, unit_key
 
 
 class Sampling(NamedTuple):

@@ -16,8 +16,9 @@ from cutline.uncertainty.estimates import Estimates
 from cutline.uncertainty.influence import Influence
 from cutline.uncertainty.placed_rows import PlacedRows
 from cutline.uncertainty.rests import Rests, average_precision_of_rests, roc_auc_of_rests, shares_of
-from cutline.uncertainty.row_areas import CurvePlan, SortedRows
+from cutline.uncertainty.row_areas import CurvePlan
 from cutline.uncertainty.sampling import Sampling
+from cutline.uncertainty.sorted_rows import SortedRows
 
 _STEPS_PER_ROW, _FEWEST_ROWS = 20, 500_000
 """What the rests' average precision may cost, at one step for each positive in each slice."""

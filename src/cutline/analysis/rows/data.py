@@ -25,10 +25,12 @@ from cutline.summaries.parts import Columns, InMemory, Parts
 from cutline.summaries.ranking import Ranking
 from cutline.summaries.tally import Tally
 from cutline.types import Array, Bools, Floats, Ints
-from cutline.uncertainty.influence import WeightedRows, unit_key
+from cutline.uncertainty.influence import WeightedRows
 from cutline.uncertainty.placed_rows import PlacedRows
-from cutline.uncertainty.row_areas import CurvePlan, RankedRows, RowAreas, SortedRows
+from cutline.uncertainty.row_areas import CurvePlan, RankedRows, RowAreas
 from cutline.uncertainty.sampling import Sampling
+from cutline.uncertainty.sorted_rows import SortedRows
+from cutline.uncertainty.unit_sums import unit_key
 
 T = TypeVar("T")
 

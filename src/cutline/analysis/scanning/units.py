@@ -8,9 +8,10 @@ from cutline.analysis.scanning.outcomes import Members, ScannedRows, Weakness
 from cutline.summaries.parts import Parts
 from cutline.types import Bools, Floats, Ints
 from cutline.uncertainty.distributions import special
-from cutline.uncertainty.influence import Terms, UnitSums
+from cutline.uncertainty.influence import Terms
 from cutline.uncertainty.margins import Margins
 from cutline.uncertainty.sampling import Sampling, totals
+from cutline.uncertainty.unit_sums import UnitSums
 
 
 def z_by_units(
