@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from benchmarks.generated import class_scores
+from benchmarks.harness import peak_bytes
 from cutline import Confusion, Cut, InputError, Predictions, choose, compare, evaluate
 from tests.examples import numbers_in
 
@@ -163,3 +165,17 @@ def test_one_of_two_logits_is_not_taken_for_the_score():
 def test_two_classes_spelled_two_ways_do_not_pass_for_three(kind, predicted):
     with pytest.raises(InputError, match="one way"):
         evaluate(kind(truth=[-1, 1, 1], predicted=predicted))
+
+
+def test_a_label_with_no_positive_in_units_gives_no_warning():
+    truth, score = np.zeros((6, 3), int), np.full((6, 3), 0.1)
+    report = evaluate(Predictions(truth=truth, score=score, unit=[0, 0, 1, 1, 2, 2]))
+    assert np.isnan(report["samples_f1"].value)
+
+
+@pytest.mark.parametrize(("rows", "classes", "most"), [(1_000_000, 10, 3), (20_000, 500, 2)])
+def test_class_scores_take_little_more_memory_than_their_own(rows, classes, most, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    truth, score = class_scores(rows, classes)
+    given = Predictions(truth=truth, score=score, classes=range(classes))
+    assert peak_bytes(lambda: evaluate(given)) < most * score.nbytes

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cutline.kernels import coding, threads
-from cutline.kernels.blocks import BLOCK
+from cutline.kernels.blocks import BLOCK, contiguous, dot
 from cutline.kernels.counting import count_cells, count_table
 from cutline.kernels.ordering import falling_order
 from cutline.kernels.sweeping import (
@@ -123,3 +123,16 @@ def test_factorize_survives_collisions(dtype, distinct):
 def test_narrow(values):
     codes, span = coding.narrow(np.asarray(values))
     assert [span[code] for code in codes] == list(values)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 70_000), (300, 1100)])
+def test_a_transposed_matrix_is_made_contiguous(shape):
+    matrix = np.arange(shape[0] * shape[1]).reshape(shape[::-1]).T
+    assert contiguous(matrix).flags.c_contiguous
+    np.testing.assert_array_equal(contiguous(matrix), matrix)
+
+
+@pytest.mark.parametrize("length", [0, 10_000, 10_001, 30_000, 34_567])
+def test_dot(length):
+    first, second = np.random.default_rng(0).integers(9, size=(length, 2)).T * 1.0
+    assert dot(first, second) == (first * second).sum()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cutline.kernels import sorting, threads
+from cutline.kernels.ordering import rising
 
 KEYS = {
     "any": lambda rng, size, kind: rng.integers(0, np.iinfo(kind).max, size, kind, endpoint=True),
@@ -13,13 +14,6 @@ KEYS = {
     "tied": lambda rng, size, kind: rng.integers(0, 2, size, kind),
     "skewed": lambda rng, size, kind: (rng.random(size) ** 8 * 2.0**31).astype(kind),
     "falling": lambda rng, size, kind: np.arange(size, 0, -1, dtype=kind),
-    # Runs that share a digit, from a little under half a window to over a whole one.
-    "runs": lambda rng, size, kind: rng.permutation(
-        np.arange(size, dtype=kind).repeat(rng.integers(100, 300, size))[:size] << 20
-        | rng.integers(0, 1000, size, kind)
-        if size < 50_000
-        else rng.integers(0, size // 128, size, kind) << 16 | rng.integers(0, 9, size, kind)
-    ),
     "outliers": lambda rng, size, kind: (
         rng.integers(0, 10**5, size, kind) << (rng.random(size) < 0.02).astype(kind) * 14
     ),
@@ -33,6 +27,20 @@ def test_dealing(shape, kind, size, monkeypatch):
     monkeypatch.setattr(sorting, "_dealing_is_quicker", lambda: True)
     keys = KEYS[shape](np.random.default_rng(size), size, kind)
     np.testing.assert_array_equal(sorting.sorted_keys(keys.copy()), np.sort(keys), strict=True)
+
+
+@pytest.mark.parametrize("length", [2, 63, 65, 127, 128, 129, 130, 191, 255, 257, 1000])
+def test_runs_that_share_a_digit_are_sorted_wherever_they_lie(length):
+    rng = np.random.default_rng(length)
+    keys = rng.permutation(np.arange(300, dtype=np.uint64).repeat(length)) << 40
+    keys |= rng.integers(1 << 20, size=len(keys), dtype=np.uint64)
+    np.testing.assert_array_equal(sorting._by_digit(keys), np.sort(keys))
+
+
+def test_floats_rise():
+    ends = [-np.inf, np.inf, 0.0, -0.0, 5e-324, -5e-324]
+    values = np.append(ends, np.random.default_rng(0).standard_cauchy(20_000))
+    np.testing.assert_array_equal(rising(values), np.sort(values))
 
 
 @pytest.mark.parametrize("count", [1, 2, 4])

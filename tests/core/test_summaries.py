@@ -184,6 +184,21 @@ def test_a_ranking_is_the_same_wherever_its_ties_are_cut(rows_a_part):
     np.testing.assert_allclose(*found)
 
 
+@pytest.mark.parametrize("decimals", [0, 1, None])
+@pytest.mark.parametrize("groups", [1, 3])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_condensing_changes_no_area_and_no_variance(decimals, groups, weighted, monkeypatch):
+    monkeypatch.setattr("cutline.summaries.ranking._PIECE", 17)
+    truth, score = scored_rows(decimals=decimals)
+    group = np.arange(len(truth)) % groups if groups > 1 else None
+    weight = np.random.default_rng(2).random(len(truth)) if weighted else None
+    whole, found = Ranking.of(Tally.of(truth, score, weight, group), groups), []
+    for ranking in (whole, whole.condensed):
+        areas, below = Areas.of(ranking, Sampling())
+        found.append([areas.values, areas.biases, variances_of(ranking, areas.influence, below)])
+    np.testing.assert_allclose(*found)
+
+
 def test_an_outline_is_short_exact_and_keeps_its_extremes():
     truth, score = scored_rows(100_000)
     table = Curve(truth=truth, score=score).table()

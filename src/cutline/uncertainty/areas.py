@@ -93,12 +93,11 @@ def variances_of(
     """For independent rows. That of ROC AUC is DeLong's."""
 
     def within(piece: Piece, *own: Any) -> GroupSums:
-        sides = [(at, x * 1.0) for at, x in enumerate(piece.tally.sides) if np.count_nonzero(x)]
-        none = np.zeros(len(piece.tally.score))
-        terms = (
-            sum((x[at] ** 2 * squares for at, squares in sides), none)
-            for x in influence(piece, *own)
-        )
+        squares = {at: x * 1.0 for at, x in enumerate(piece.tally.sides) if np.count_nonzero(x)}
+        terms = np.zeros((len(metrics := influence(piece, *own)), len(piece.tally.score)))
+        for term, sides in zip(terms, metrics, strict=True):
+            for at in squares:
+                term += sides[at] ** 2 * squares[at]
         return sum_by_group(piece.tally, terms)
 
     return accumulate(ranking.fold(within, *each), ranking.groups)[0]
