@@ -167,10 +167,14 @@ def test_two_classes_spelled_two_ways_do_not_pass_for_three(kind, predicted):
         evaluate(kind(truth=[-1, 1, 1], predicted=predicted))
 
 
-def test_a_label_with_no_positive_in_units_gives_no_warning():
+@pytest.mark.parametrize(
+    "design", [{"unit": [0, 0, 1, 1, 2, 2]}, {"stratum": [0, 1] * 3, "stratum_rows": [9, 30] * 3}]
+)
+def test_labels_that_no_row_has_or_is_given_are_undefined(design):
     truth, score = np.zeros((6, 3), int), np.full((6, 3), 0.1)
-    report = evaluate(Predictions(truth=truth, score=score, unit=[0, 0, 1, 1, 2, 2]))
+    report = evaluate(Predictions(truth=truth, score=score, **design))
     assert np.isnan(report["samples_f1"].value)
+    assert report["accuracy"].value == 1
 
 
 @pytest.mark.parametrize(("rows", "classes", "most"), [(1_000_000, 10, 3), (20_000, 500, 2)])

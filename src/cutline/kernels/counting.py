@@ -95,7 +95,7 @@ def sum_into(codes: Ints, values: Array, length: int) -> Array:
 
 def sum_of_products(codes: Ints, first: Floats, second: Floats, length: int) -> Floats:
     """`sum_into` for the products of two arrays of the shape (quantities, rows)."""
-    if length > 1:
+    if length != 1:
         return sum_into(codes, first * second, length)
     return np.array([*map(dot, first, second)]).reshape(-1, 1)
 

@@ -71,8 +71,6 @@ def outline(ranking: Ranking, threshold: float | None = None, stops: int = STOPS
     # Thinning the thinned pieces drops their seams, so the result is the same from any source.
     tallies, following = zip(*ranking.fold(with_following), strict=True)
     joined, kept = _occupied(Tally.joined(tallies))
-    if len(kept) == len(tallies[0].score) and len(tallies) == 1:
-        return Outline(joined, following[0])
     tally, ends = thinned(Piece(joined, np.zeros(2, ranking.totals.dtype), ranking.totals))
     return Outline(tally, np.concatenate(following)[kept[ends]])
 
