@@ -16,7 +16,7 @@ class Setting(NamedTuple):
     """By default just as good. The two share none of their noise, which is the hardest case."""
 
 
-_CENSUS, _NORMAL = real("census_boosted"), binormal(0.9, 0.3)
+_CENSUS, _NORMAL, _NOISE = real("census_boosted"), binormal(0.9, 0.3), binormal(0.5, 0.3)
 HEADER = ["Setting", "Draws", "A leader is named"]
 SETTINGS = present(
     {
@@ -28,6 +28,13 @@ SETTINGS = present(
         "The same, in 10 distinct scores": Setting(_CENSUS and _CENSUS.coarse(10), 3000),
         "Equal, census, heavy weights": Setting(_CENSUS, 3000, "heavy weights"),
         "Equal, census, 1,000 positive units": Setting(_CENSUS, 1000, "units"),
+        "Noise against one constant score, 600 positives": Setting(
+            _NOISE.coarse(1), 600, candidate=_NOISE
+        ),
+        "The same, 30,000 positives": Setting(_NOISE.coarse(1), 30_000, candidate=_NOISE),
+        "AUC 0.9 against 0.85, 1,000 positives": Setting(
+            _NORMAL, 1000, candidate=binormal(0.85, 0.3)
+        ),
         "Census, boosted against linear": Setting(_CENSUS, 3000, candidate=real("census_linear")),
     }
 )

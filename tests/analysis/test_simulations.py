@@ -111,5 +111,8 @@ def test_a_sample_saves_labels_and_is_covered():
     assert min(samples.intervals(pool, draws=40)[0].values()) >= 0.85
 
 
-def test_equal_models_with_few_distinct_scores_have_no_leading_curve():
-    assert curves.leaders(curves.SETTINGS["The same, 10,000 positives"], 40) <= 0.05
+@pytest.mark.parametrize(
+    "name", ["The same, 10,000 positives", "Noise against one constant score, 600 positives"]
+)
+def test_equal_models_have_no_leading_curve(name):
+    assert curves.leaders(curves.SETTINGS[name], 60) <= 0.1

@@ -170,8 +170,9 @@ def test_the_rest_of_scipy_special_is_there_when_it_is_asked_for():
     code = """
 from cutline.cli.startup import load_libraries
 load_libraries()
-from scipy.special import ndtr, logsumexp
+import scipy.special._basic
+from scipy.special import comb, ndtr, logsumexp
 from scipy.stats import norm
-assert ndtr(0) == norm.cdf(0) == 0.5 and logsumexp([0.0]) == 0
+assert ndtr(0) == norm.cdf(0) == 0.5 and logsumexp([0.0]) == 0 and comb(4, 2) == 6
 """
     subprocess.run([sys.executable, "-c", code], check=True)

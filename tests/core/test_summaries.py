@@ -120,6 +120,13 @@ def test_many_rows_are_reduced_only_if_their_scores_repeat(values, is_reduced):
     np.testing.assert_array_equal(curve.thresholds[::-1], np.unique(score))
 
 
+@pytest.mark.parametrize("again", [np.tile, np.repeat])
+def test_scores_that_repeat_at_even_steps_are_reduced_too(again):
+    score = again(np.random.default_rng(0).random(200_003), 6)[:1_200_000]
+    curve = sum(Curve(truth=batch > 0.5, score=batch) for batch in score.reshape(-1, 10_000))
+    assert not isinstance(curve._pile.whole(), short_batches.Unreduced)
+
+
 @pytest.mark.parametrize(
     ("truth", "output", "message"),
     [

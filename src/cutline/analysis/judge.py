@@ -175,9 +175,9 @@ def standings(jobs: Sequence[Job], cards: Sequence[Scorecard]) -> tuple[Standing
 
 
 def _curve_relation(baseline: CurveSection, candidate: CurveSection) -> Curves:
-    """By the best precision at each thousandth of recall, where the two bands do not overlap."""
+    """By the best precision at each thousandth of recall, where it differs by more than noise."""
     old, new = baseline.best_precision, candidate.best_precision
-    side = (new[0] > old[2]) * 1 - (old[0] > new[2])
+    side = _surely_above(new, old) * 1 - _surely_above(old, new)
     if not len(sure := np.flatnonzero(side)):
         return Curves(None, ())
     crossings = []
@@ -186,3 +186,8 @@ def _curve_relation(baseline: CurveSection, candidate: CurveSection) -> Curves:
         still_ahead = (new[1] - old[1])[between] * side[sure[turn]] > 0
         crossings.append(float(GRID[between][still_ahead][-1]))
     return Curves("candidate" if side[sure[0]] > 0 else "baseline", tuple(crossings))
+
+
+def _surely_above(upper: Floats, lower: Floats) -> Bools:
+    """Each is a low limit, a value and a high limit. Their reaches add in squares."""
+    return np.asarray(upper[1] - lower[1] > np.hypot(upper[1] - upper[0], lower[2] - lower[1]))

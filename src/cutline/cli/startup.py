@@ -22,10 +22,12 @@ def _load_compiled_special_functions() -> None:
     package = sys.modules[spec.name] = module_from_spec(spec)
 
     def from_the_rest(name: str) -> object:
-        del package.__getattr__
-        assert spec.loader
-        spec.loader.exec_module(package)
-        return getattr(package, name)
+        if name.startswith("_"):
+            raise AttributeError(name)
+        # This stand-in gives way to the whole package, and from then on passes requests to it.
+        if sys.modules.get(spec.name) is package:
+            del sys.modules[spec.name]
+        return getattr(import_module(spec.name), name)
 
     # That module is private. Should it move, every function comes from the rest.
     if find_spec(_COMPILED):

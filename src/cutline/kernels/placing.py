@@ -38,18 +38,18 @@ class Stops:
         self._firsts = np.zeros(groups * self._width + 1, kind)
         np.add.at(self._firsts[1:], self._bucket(self._score, self.group), kind(1))
         self._firsts.cumsum(out=self._firsts)
-        # Not even -inf may be level with a last stop.
+        # Not even -inf may tie with a last stop.
         self._score[ends + numbers] = np.nan
 
     def place(self, score: Array, group: Array, skip: Bools) -> tuple[Ints, Bools]:
-        """The first stop of its group that is no higher than each score, and whether it is level.
+        """The first stop of its group that is no higher than each score, and whether they tie.
 
         Neither holds for the scores to `skip`.
         """
         bucket = self._bucket(score, group).reshape(-1)
         value, stop = score.reshape(-1), self._firsts.take(bucket)
         nearest = self._score.take(stop)
-        level, at = value == nearest, np.flatnonzero((value < nearest) > skip.reshape(-1))
+        tied, at = value == nearest, np.flatnonzero((value < nearest) & ~skip.reshape(-1))
         value, low, high = value.take(at), stop.take(at) + 1, self._firsts.take(bucket.take(at) + 1)
         while len(at):
             middle = (low + high - 1) >> 1
@@ -57,10 +57,10 @@ class Stops:
             below, equal = value < nearest, value == nearest
             low += (middle + 1 - low) * below
             high -= (high - middle) * ~below
-            stop[at], level[at] = high, equal
-            left = np.flatnonzero((low < high) > equal)
+            stop[at], tied[at] = high, equal
+            left = np.flatnonzero((low < high) & ~equal)
             at, value, low, high = (each.take(left) for each in (at, value, low, high))
-        return stop.reshape(score.shape), level.reshape(score.shape)
+        return stop.reshape(score.shape), tied.reshape(score.shape)
 
     def _scale(self, score: Array, buckets: int) -> None:
         """Buckets widen away from the lowest stop, which suits probabilities and logits alike."""

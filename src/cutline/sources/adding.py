@@ -49,14 +49,14 @@ def is_plainly_sound(given: Mapping[str, Any], options: ColumnSpec) -> bool:
 def stacked(first: Mapping[str, Any], second: Mapping[str, Any] | None) -> dict[str, Stacked]:
     """Each role of one batch or of two, which are given as their arguments."""
     other = first if second is None else second
-    if not first["source"] is first["truth_file"] is other["source"] is other["truth_file"] is None:
+    if any(each[name] is not None for each in (first, other) for name in ("source", "truth_file")):
         raise InputError(
             "Only Predictions of arrays or tensors add up. Join data frames first, and give "
             "several files as a list."
         )
     roles = {}
     for name, value in first.items():
-        if value is None is other[name]:
+        if value is None and other[name] is None:
             continue
         if name in ROLES and value is not None and other[name] is not None:
             own = _copied(value, name)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, Self, cast
@@ -162,10 +162,7 @@ class Predictions:
         return self._given() | {"classes": (self._options.classes, self._options.names_numbers)}
 
     def _given(self) -> dict[str, Any]:
-        given = vars(self).copy()
-        given.pop("_table", None)
-        del given["_options"]
-        return given
+        return {name: getattr(self, name) for name in _ARGUMENTS}
 
     def __repr__(self) -> str:
         shown = [
@@ -212,6 +209,9 @@ class Predictions:
             raise InputError(
                 f"A truth file is joined by id. Name the column that both have with {option('id')}."
             )
+
+
+_ARGUMENTS = [each.name for each in fields(Predictions) if each.init]
 
 
 def column_options(model: Predictions) -> ColumnSpec:

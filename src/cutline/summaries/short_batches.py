@@ -75,7 +75,9 @@ def merged(
 
 def _seldom_repeat(values: Array) -> bool:
     """Whether each comes up less than twice on average, judged by the repeats in a sample."""
-    sample = values[:: len(values) // BLOCK + 1]
+    # At random, since every step would miss the repeats of a sorted column or a second epoch.
+    rng = np.random.default_rng(0)
+    sample = values.take(rng.choice(len(values), min(BLOCK, len(values)), False, shuffle=False))
     repeats = len(sample) - len(np.unique(sample))
     # Where each comes up m times among n, a sample of k has about (m - 1) k² / 2n repeats.
     return repeats * len(values) < len(sample) ** 2 / 2

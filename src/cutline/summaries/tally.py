@@ -8,7 +8,17 @@ import numpy as np
 from cutline.kernels.blocks import dot
 from cutline.kernels.ordering import block_starts, falling_order, sum_runs
 from cutline.kernels.sweeping import count_by_score
-from cutline.types import Array, Bools, Floats, Ints
+from cutline.types import Array, Bools, Floats, Ints, Values
+
+
+class BySide(NamedTuple):
+    """Something for each kind of row at an entry."""
+
+    positive: Values
+    above: Values
+    """The negatives that condensing brought down to it."""
+    tied: Values
+    """The negatives with the entry's own score."""
 
 
 class Tally(NamedTuple):
@@ -22,7 +32,7 @@ class Tally(NamedTuple):
     negative_squares: Array | None = None
     group: Ints | None = None
     tied: Array | None = None
-    """If it is `condensed`, the negatives that are level with the positives. The rest are above."""
+    """If it is `condensed`, those of the negatives that have the entry's own score."""
     tied_squares: Array | None = None
 
     @classmethod
@@ -88,11 +98,15 @@ class Tally(NamedTuple):
         return self.positive_squares, self.negative_squares
 
     @property
-    def sides(self) -> tuple[Array, ...]:
-        """The `squares` of the positives, of the negatives level with them, and of any above."""
+    def sides(self) -> BySide:
+        """The `squares` of each."""
         positives, negatives = self.squares
         tied = self.tied if self.tied_squares is None else self.tied_squares
-        return (positives, negatives) if tied is None else (positives, tied, negatives - tied)
+        return (
+            BySide(positives, 0, negatives)
+            if tied is None
+            else BySide(positives, negatives - tied, tied)
+        )
 
     @property
     def only_group(self) -> int | None:

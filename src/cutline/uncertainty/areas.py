@@ -8,6 +8,7 @@ import numpy as np
 from cutline.formulas import areas as formulas
 from cutline.formulas.counts import ratio
 from cutline.summaries.ranking import GroupSums, Piece, Ranking, accumulate, sum_by_group
+from cutline.summaries.tally import BySide
 from cutline.types import Floats
 from cutline.uncertainty.estimates import Estimates, score_interval, small_sample_factor
 from cutline.uncertainty.influence import finite_or_zero
@@ -16,8 +17,8 @@ from cutline.uncertainty.sampling import Sampling
 AREAS = ("average_precision", "roc_auc")
 _TINY = np.finfo(np.float64).tiny
 
-ScoreInfluence: TypeAlias = list[tuple[Floats, ...]]
-"""For each metric: how a row of unit weight moves it, on each of the tally's `sides`."""
+ScoreInfluence: TypeAlias = list[BySide]
+"""For each metric: how a row of unit weight at each entry moves it."""
 
 
 class Areas(NamedTuple):
@@ -63,15 +64,10 @@ class Areas(NamedTuple):
         average_precision, roc_auc = map(piece.spread, finite_or_zero(self.values))
         lift += precision - average_precision
         drag *= -as_positive
-        level = (formulas.positives_above(steps) * positive - roc_auc) * as_negative
-        return [
-            (lift * as_positive, drag, drag),
-            (
-                (1 - roc_auc - formulas.negatives_above(steps) * negative) * as_positive,
-                level,
-                level - steps.positives * (positive * as_negative / 2),
-            ),
-        ]
+        positives = (1 - roc_auc - formulas.negatives_above(steps) * negative) * as_positive
+        tied = (formulas.positives_above(steps) * positive - roc_auc) * as_negative
+        above = tied - steps.positives * (positive * as_negative / 2)
+        return [BySide(lift * as_positive, drag, drag), BySide(positives, above, tied)]
 
     def estimates(self, variances: Floats, tail: float) -> dict[str, Estimates]:
         (precision, auc), (few, pairs) = self.values, self.sizes

@@ -89,6 +89,7 @@ class Influence:
         """Both must have been gathered from the same rows, into as many buckets."""
         if isinstance(self.parts, InMemory):
             (new,), (old,) = self.parts, other.parts
+            assert len(new.key) == len(old.key)
             some = InMemory([*blocks(len(new.key))]).streamed()
             return Influence(some.map(partial(new.less, old)), self.strata)
         negated = other.parts.map(lambda part: part._replace(sums=-part.sums))

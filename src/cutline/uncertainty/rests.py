@@ -12,6 +12,7 @@ from cutline.kernels.counting import count_table, sum_into
 from cutline.kernels.ordering import block_starts
 from cutline.summaries.parts import Columns, Parts
 from cutline.summaries.ranking import Piece
+from cutline.summaries.tally import BySide
 from cutline.types import Array, Floats
 from cutline.uncertainty.areas import ScoreInfluence
 from cutline.uncertainty.influence import finite_or_zero
@@ -63,8 +64,8 @@ def average_precision_of_rests(rows: Parts[Columns], slices: int) -> Floats:
 
 def _misordered(piece: Piece) -> ScoreInfluence:
     steps = piece.steps()
-    level = piece.totals[0] - areas.positives_above(steps)
-    return [(areas.negatives_above(steps), level, level + steps.positives / 2)]
+    tied = piece.totals[0] - areas.positives_above(steps)
+    return [BySide(areas.negatives_above(steps), tied + steps.positives / 2, tied)]
 
 
 def _table(part: Columns, rows: slice, slices: int, *stop: Any) -> Array:

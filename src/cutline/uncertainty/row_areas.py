@@ -27,7 +27,7 @@ class CurvePlan(NamedTuple):
     classes: int = 1
     pooled: bool = False
     """Whether many classes' scores share a curve, so that its rows are not counted by unit."""
-    keys: int = 0
+    key_count: int = 0
     """As `UnitSums` has it."""
 
     @property
@@ -60,7 +60,7 @@ class CurvePlan(NamedTuple):
         if (strata := self.sampling.strata) is not None:
             group, groups = strata.cells(group, rows["stratum"], groups)
         are_rows = not self.sampling.has_units
-        return UnitSums(key, group, sums, groups, keys=self.keys, are_rows=are_rows)
+        return UnitSums(key, group, sums, groups, key_count=self.key_count, are_rows=are_rows)
 
     def sizes(self, rows: Parts[Columns]) -> Floats:
         """The effective number of units with positives, and with negatives, in each curve."""

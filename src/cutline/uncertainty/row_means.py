@@ -18,27 +18,35 @@ from cutline.uncertainty.sampling import Sampling
 class RowMeans:
     """Each quantity's mean over the rows where it is not NaN: shape (quantities, groups)."""
 
-    def __init__(self, sums: Floats) -> None:
-        """Of independent rows, from five sums: of w and wx, and of w², w²x and w²x²."""
+    def __init__(
+        self, sums: Floats, scatter: Floats | None = None, units: Floats | None = None
+    ) -> None:
+        """From five sums: of w and wx, and of w², w²x and w²x².
+
+        Where rows are not independent, the design gives the `scatter` of the weighted values about
+        their means, and the sums of squares of the `units`' weights.
+        """
         self.weights, self.totals, squares, first, second = sums
         self.values: Floats = ratio(self.totals, self.weights)
-        self.sizes: Floats = ratio(self.weights**2, squares)
-        scatter = np.maximum(second - self.values * (2 * first - self.values * squares), 0)
-        self._if_independent = self._scatter = scatter
+        self.sizes: Floats = ratio(self.weights**2, squares if units is None else units)
+        self._if_independent = np.maximum(
+            second - self.values * (2 * first - self.values * squares), 0
+        )
+        self._scatter = self._if_independent if scatter is None else scatter
 
     @classmethod
     def of(cls, terms: Parts[Terms], sampling: Sampling, *, sized: bool = True) -> Self:
         """Unless they are `sized`, only the values and design effects allow for units."""
-        *sums, skipped = terms.map(_sums).total()
-        means = cls(np.array(sums))
-        if sampling.needs_rows:
-            # Where no row is skipped, all the quantities rest on the same units.
-            count = len(skipped)
-            counted = (count if skipped.any() else 1) if sampling.has_units and sized else 0
-            found = sampling.variances(terms.map(partial(_centred, means.values, counted)))
-            means._scatter = found[:count]
-            means.sizes = ratio(means.weights**2, found[count:]) if counted else means.sizes
-        return means
+        found = terms.map(_sums).total()
+        sums, skipped = found[:-1], found[-1]
+        if not sampling.needs_rows:
+            return cls(sums)
+        means = ratio(sums[1], sums[0])
+        if not (sized and sampling.has_units):
+            return cls(sums, sampling.variances(terms.map(partial(_centred, means, 0))))
+        # Where no row is skipped, all the quantities rest on the same units.
+        centred = terms.map(partial(_centred, means, len(means) if skipped.any() else 1))
+        return cls(sums, *np.split(sampling.variances(centred), [len(means)]))
 
     @property
     def line(self) -> Floats:

@@ -75,7 +75,7 @@ class Sampling(NamedTuple):
             assert rows.unit is not None
             key = unit_key(rows.unit, rows.group, rows.groups)
             keys = self.units if rows.groups == 1 else 0
-            return UnitSums(key, rows.group, _weighted(part), rows.groups, keys=keys)
+            return UnitSums(key, rows.group, _weighted(part), rows.groups, key_count=keys)
 
         buckets = 1 if isinstance(terms, InMemory) else self.batches
         return Influence.gathered(terms.finer(Terms.in_blocks).map(scattered), buckets)

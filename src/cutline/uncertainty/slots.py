@@ -22,8 +22,8 @@ _UNKNOWN = 0
 class Slots:
     """Scores that move the areas alike share a slot.
 
-    After the one for unknown cells come three runs of them, with one for each stop: for its
-    positives, for the negatives just above it, and, only if it has any, for those level with it.
+    After one for unknown cells come the stops' three sides, end to end. The last side has slots
+    only for the stops that some negative ties with.
     """
 
     def __init__(self, rows: Columns, plan: CurvePlan, first_curve: int) -> None:
@@ -32,21 +32,21 @@ class Slots:
         self.slots, group = self._placed(rows)
         self._stops = len(group)
         self.tally = self._tally(rows, group + np.int32(first_curve) if first_curve else group)
-        self._level = self._close_gaps()
+        self._tied = self._close_gaps()
 
     def table(self, pieces: Iterator[ScoreInfluence]) -> Floats:
-        """From the next of the tally's pieces. One look-up then fetches all of a score's."""
-        stops, start, quantities = self._stops, 0, next(pieces)
-        table = np.zeros((1 + 2 * stops + len(self._level), len(quantities)))
-        while True:
-            end = start + len(quantities[0][0])
-            tied = slice(*self._level.searchsorted([start, end]))
-            for column, (positive, level, above) in zip(table[1:].T, quantities, strict=True):
-                column[start:end], column[stops + start : stops + end] = positive, above
-                column[2 * stops :][tied] = level.take(self._level[tied] - start)
-            if end == stops:
-                return table
-            start, quantities = end, next(pieces)
+        """From as many pieces as its tally has. One look-up then fetches all of a score's."""
+        stops, start, table = self._stops, 0, np.empty((0, 0))
+        while start < stops:
+            quantities = next(pieces)
+            table = table if start else np.zeros((1 + 2 * stops + len(self._tied), len(quantities)))
+            own = slice(start, start := start + len(quantities[0].positive))
+            ties = slice(*self._tied.searchsorted([own.start, own.stop]))
+            for column, sides in zip(table.T, quantities, strict=True):
+                positive, above, tied = np.split(column[1:], [stops, 2 * stops])
+                positive[own], above[own] = sides.positive, sides.above
+                tied[ties] = sides.tied.take(self._tied[ties] - own.start)
+        return table
 
     def added(self, table: Floats, onto: Floats | None = None) -> Floats:
         """What the table has for each row's slots, summed: shape (rows, quantities)."""
@@ -72,9 +72,9 @@ class Slots:
 
         def place(tile: tuple[slice, slice]) -> None:
             own = curve[tile][:, : None if "group" in rows else 1]
-            slot, level = stops.place(np.ascontiguousarray(score[tile]), own, truth[tile])
+            slot, tied = stops.place(np.ascontiguousarray(score[tile]), own, truth[tile])
             slot += 1 + count
-            slot += level * slot.dtype.type(count)
+            slot += tied * slot.dtype.type(count)
             slots[tile] = np.where(rows["known"][tile], slot, _UNKNOWN) if "known" in rows else slot
 
         in_threads(place, self._tiles())
@@ -96,7 +96,7 @@ class Slots:
         )
 
     def _summed(self, values: Array | None) -> Array:
-        """At each stop: of the positives, of all the negatives, and of those that are level."""
+        """At each stop: of the positives, of all the negatives, and of those that tie."""
         # No count can pass the number of scores, and `Ranking` adds them up in int64.
         counts = np.dtype(np.int32 if self.slots.size < 1 << 31 else np.int64)
         kind = counts if values is None else values.dtype
@@ -110,16 +110,16 @@ class Slots:
         return runs
 
     def _close_gaps(self) -> Ints:
-        """Few stops have a negative level with them. It returns those that do."""
-        first, level = 1 + 2 * self._stops, np.flatnonzero(np.asarray(self.tally.tied))
-        # Rows that weigh nothing may be level with any other.
+        """Few stops have a negative that ties with them. It returns those that do."""
+        first, tied = 1 + 2 * self._stops, np.flatnonzero(np.asarray(self.tally.tied))
+        # Rows that weigh nothing may tie with any other.
         closed = np.full(self._stops, _UNKNOWN, self.slots.dtype)
-        closed[level] = np.arange(first, first + len(level))
+        closed[tied] = np.arange(first, first + len(tied))
         for block in blocks(self.slots.size):
             slots = self.slots.reshape(-1)[block]
             at = np.flatnonzero(slots >= first)
             slots[at] = closed.take(slots.take(at) - first)
-        return level
+        return tied
 
     def _tiles(self) -> list[tuple[slice, slice]]:
         return [tile for strip in self._strips() for tile in strip]

@@ -54,7 +54,7 @@ class SortedRows(RankedRows):
 
 
 def _slots(rows: Columns, is_stop: Bools) -> Ints:
-    """Each row's place among the stops' `sides`, laid end to end."""
+    """Each row's place among the stops' three sides, laid end to end."""
     score = rows["score"]
     entry: Ints | slice = slice(None)
     if len(score) > len(is_stop):
@@ -62,7 +62,7 @@ def _slots(rows: Columns, is_stop: Bools) -> Ints:
         entry = np.arange(len(starts)).repeat(run_lengths(starts, len(score)))
     stop = np.zeros(len(is_stop), np.intp)
     is_stop[:-1].cumsum(out=stop[1:])
-    slots: Ints = np.add(~rows["truth"], ~is_stop[entry], dtype=np.intp)
+    slots: Ints = (~rows["truth"] * (is_stop[entry] + np.int8(1))).astype(np.intp)
     slots *= stop[-1] + 1
     slots += stop[entry]
     return slots

@@ -21,7 +21,7 @@ class UnitSums(NamedTuple):
     sums: Floats
     groups: int
     bucket: int = 0
-    keys: int = 0
+    key_count: int = 0
     """How many keys all the parts have, if that is known and they run from 0 without gaps."""
     are_rows: bool = False
     """Whether no key comes twice."""
@@ -75,18 +75,18 @@ def summed(pieces: list[UnitSums]) -> UnitSums:
         distinct, places = np.unique(np.concatenate(keys), return_inverse=True)
         keys = np.split(places, np.cumsum([len(key) for key in keys[:-1]]))
     placed = (piece._replace(key=key) for piece, key in zip(pieces, keys, strict=True))
-    whole = _added_up(first._replace(keys=len(distinct), are_rows=False), placed)
+    whole = _added_up(first._replace(key_count=len(distinct), are_rows=False), placed)
     return whole._replace(key=distinct)
 
 
 def summed_as_they_come(pieces: Iterator[UnitSums]) -> UnitSums:
-    """As `summed`. Where their `keys` are known, only one piece is held at a time."""
+    """As `summed`. Where their `key_count` is known, only one piece is held at a time."""
     pieces = chain([first := next(pieces)], pieces)
-    return _added_up(first, pieces) if first.keys else summed([*pieces])
+    return _added_up(first, pieces) if first.key_count else summed([*pieces])
 
 
 def _added_up(first: UnitSums, pieces: Iterable[UnitSums]) -> UnitSums:
-    keys, has_groups = first.keys, first.groups > 1
+    keys, has_groups = first.key_count, first.groups > 1
     group = np.zeros(keys, np.intp) if has_groups else np.broadcast_to(np.intp(0), keys)
     # It is reaching a key that is slow, so two quantities travel as one complex number.
     pairs = [*blocks(len(first.sums), 2)]

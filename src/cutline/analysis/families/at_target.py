@@ -126,7 +126,7 @@ class OperatingPoint:
 
         With each comes the share of it that is one jump across tied rows.
         """
-        # (1 - 0.95) / 2 is the usual tail too.
+        # Rounded, so that (1 - 0.95) / 2 and 0.025 share an entry.
         if (tail := round(tail, 15)) not in self._by_tail:
             spread = normal_above(tail) * np.sqrt(self._target * (1 - self._target) * self._one_row)
             ends = [

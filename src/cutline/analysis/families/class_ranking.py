@@ -12,6 +12,7 @@ from cutline.formulas.counts import ratio
 from cutline.sources.rows import Rows
 from cutline.summaries.outline import Outline
 from cutline.summaries.ranking import Piece
+from cutline.summaries.tally import BySide
 from cutline.types import Floats, Ints
 from cutline.uncertainty.areas import AREAS, Areas, ScoreInfluence, variances_of
 from cutline.uncertainty.estimates import (
@@ -128,4 +129,7 @@ def _on_means(areas: Areas, slopes: Floats, piece: Piece, below: Floats) -> Scor
     """A row moves the means through its class's areas, and a positive through its support too."""
     sides, slope = areas.influence(piece, below), [*map(piece.spread, slopes)]
     columns = zip(sides * 2, slope[:4], [0.0, 0.0, *slope[4:]], strict=True)
-    return [(x[0] * share + more, x[1] * share, x[2] * share) for x, share, more in columns]
+    return [
+        BySide(x.positive * share + more, x.above * share, x.tied * share)
+        for x, share, more in columns
+    ]

@@ -9,6 +9,7 @@ from cutline.analysis.families.family import Family
 from cutline.formulas.counts import ratio
 from cutline.formulas.operating_points import PartialArea
 from cutline.summaries.ranking import GroupSums, Piece, accumulate, sum_by_group
+from cutline.summaries.tally import BySide
 from cutline.types import Floats
 from cutline.uncertainty.areas import ScoreInfluence, variances_of
 from cutline.uncertainty.estimates import Estimates, score_interval, small_sample_factor
@@ -93,4 +94,5 @@ def _influence(
     )
     lost = within * (recall - above - within * gained / 2) - (limits * recall - area)
     scale = 1 / (2 * limits - limits**2)
-    return [*zip((own - area) * positive * scale, -lost * negative * scale, strict=True)]
+    of_negatives = -lost * negative * scale
+    return [*map(BySide, (own - area) * positive * scale, of_negatives, of_negatives)]

@@ -183,7 +183,7 @@ class Data:
 
         def sort() -> SortedRows:
             count = 0 if (keys := self._keys(by)) is None else int(keys.max()) + 1
-            plan = CurvePlan(self.sampling, self.groups(by), keys=count)
+            plan = CurvePlan(self.sampling, self.groups(by), key_count=count)
             return SortedRows(self._scored(model, by), plan)
 
         return self.once(("sorted", model, by), sort)

@@ -10,6 +10,7 @@ import numpy as np
 from cutline.analysis.rules.rule import SavedRule, as_stored, from_stored
 from cutline.errors import InputError
 from cutline.inputs.classes import listed, match_labels
+from cutline.kernels.ordering import top_of
 from cutline.sources.rows import Layout, Rows
 from cutline.summaries.thresholds import flags, threshold_text
 from cutline.types import Array, Bools, Label
@@ -96,9 +97,9 @@ def top_answer(rows: Rows, model: int = 0) -> tuple[Bools, Array]:
 
 def _top_class(rows: Rows, model: int) -> Array:
     score, predicted, *_ = rows.outputs[model]
-    return np.asarray(predicted if score is None else score.argmax(axis=0))
+    return np.asarray(predicted if score is None else top_of(score)[0])
 
 
 def _top_score(rows: Rows, model: int) -> Array:
     top = rows.outputs[model].top_score
-    return np.asarray(rows.score(model).max(axis=0)) if top is None else top
+    return top_of(rows.score(model))[1] if top is None else top

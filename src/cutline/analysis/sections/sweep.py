@@ -37,6 +37,8 @@ from cutline.uncertainty.sampling import Sampling
 
 _FEW_POSITIVES = 30
 _SUSPECT_AUC = 0.4
+_LOOKS = 10
+"""About how many separate chances noise has to put one curve above another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +132,7 @@ class CurveSection(Section):
         assert self.outline is not None
         assert self.card.options.tail is not None
         recalls, precisions = self._limits(
-            self.card.options.tail, "recall", "precision", rough=True
+            self.card.options.tail / _LOOKS, "recall", "precision", rough=True
         )
         seen = Counts.from_running(*(side.cumsum() for side in self.outline.tally[1:3]))
         low, high = map(best_beyond, recalls, precisions)

@@ -18,12 +18,18 @@ from cutline.sources.rows import Rows
 from cutline.summaries.outline import Outline, outline
 from cutline.summaries.parts import Columns
 from cutline.summaries.ranking import Ranking
-from cutline.summaries.search import Optimum, Region, best_point, knee, region_where, threshold_of
+from cutline.summaries.search import (
+    Objective,
+    Optimum,
+    Region,
+    best_point,
+    knee,
+    region_where,
+    threshold_of,
+)
 from cutline.summaries.tally import Tally
 from cutline.types import Floats
 from cutline.uncertainty.crossfit import folds_of_rows, folds_of_units, held_out_counts
-
-_OF_AN_F_SCORE = Counts(True, True, True, False)
 
 
 class Tuner:
@@ -109,8 +115,8 @@ class Tuner:
             return knee(self.searched)
         nothing, low = goal.objective != "break_even" and not goal.require, goal.ties_go_low
         objective, ranking = goal.to_maximise(), self.searched
-        # An F-score that may lie anywhere is best at a positive.
-        if not regions and isinstance(objective, Share) and objective.counted == _OF_AN_F_SCORE:
+        # With no constraint, an F-score is best at a score that some positive has.
+        if not regions and _is_f_score(objective):
             ranking = ranking.condensed
         return best_point(ranking, objective, regions, may_flag_nothing=nothing, ties_go_low=low)
 
@@ -135,6 +141,16 @@ class Tuner:
             return Tally.of(*columns, count=rows.count, keep_weightless=True)
 
         return Ranking.of(self._data.parts.map(tally))
+
+
+def _is_f_score(objective: Objective) -> bool:
+    """Or Jaccard: true positives against both kinds of error."""
+    if not isinstance(objective, Share):
+        return False
+    return (
+        bool(objective.hits.tp and objective.misses.fp and objective.misses.fn)
+        and not objective.counted.tn
+    )
 
 
 def _weight(rows: Rows, goal: Goal) -> Floats:

@@ -106,7 +106,10 @@ class TextFile:
         return chain.from_iterable(map(io.StringIO, self.blocks()))
 
     def lines_at(self, places: Sequence[int]) -> tuple[list[str], int]:
-        """Those at some rising places, from 0, and their count. A huge one counts as more."""
+        """Those at some rising places, from 0, and the count of all.
+
+        A line longer than `LINE_LIMIT` is counted more than once.
+        """
         found: list[str] = []
         count = 0
         for block in self._utf8_blocks():
