@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cutline.kernels.blocks import blocks, contiguous
+from cutline.kernels.coding import code_type
 from cutline.kernels.counting import unflattened
 from cutline.kernels.ordering import sortable
 from cutline.kernels.placing import Stops
@@ -31,7 +32,7 @@ class Slots:
         self.plan, self._shape = plan, rows["score"].shape
         self.slots, group = self._placed(rows)
         self._stops = len(group)
-        self.tally = self._tally(rows, group + np.int32(first_curve) if first_curve else group)
+        self.tally = self._tally(rows, group + code_type(first_curve + plan.curves)(first_curve))
         self._tied = self._close_gaps()
 
     def table(self, pieces: Iterator[ScoreInfluence]) -> Floats:
