@@ -174,20 +174,23 @@ FEATURES = {
 
 
 def row(name, sizes, is_plain):
+    """The sizes take turns too, so that a slow spell of the machine does not look like growth."""
     job, peer_name, peer = FEATURES[name]
-    times, beside = [], ["", ""]
+    jobs, found = {rows.rows: partial(job, rows) for rows in sizes}, None
     for rows in sizes:
-        jobs = {"cutline": partial(job, rows)}
-        found = None
         if peer and is_plain and rows.rows == MILLION:
             with suppress(ModuleNotFoundError):
-                found = race(jobs | {"peer": partial(peer, rows)})
-        ours, *theirs = (found or race(jobs, budget=0.1)).values()
-        times.append(ours.seconds)
-        for seconds, value in theirs:
-            if value is not None:
-                np.testing.assert_allclose(ours.value, value, atol=1e-3)
-            beside = [f"{peer_name}, {duration(seconds)}", speedup(seconds / ours.seconds)]
+                found = race({"peer": partial(peer, rows)} | jobs)
+    found, beside = found or race(jobs), ["", ""]
+    if theirs := found.pop("peer", None):
+        ours = found[MILLION]
+        if theirs.value is not None:
+            np.testing.assert_allclose(ours.value, theirs.value, atol=1e-3)
+        beside = [
+            f"{peer_name}, {duration(theirs.seconds)}",
+            speedup(theirs.seconds / ours.seconds),
+        ]
+    times = [each.seconds for each in found.values()]
     return [name, *map(duration, times), f"{times[-1] / times[-2]:.1f}x", *beside]
 
 
