@@ -31,9 +31,7 @@ class Labels(NamedTuple):
 
     def present(self) -> list[Label]:
         """The values that some row has. No row may be missing."""
-        if len(self.values) <= _FEW:
-            return list(itertools.compress(self.values, self.totals()))
-        return self.without_absent().values
+        return list(itertools.compress(self.values, self.totals()))
 
     def without_absent(self) -> "Labels":
         """With only the values that some row has."""

@@ -107,6 +107,11 @@ def run_lengths(starts: Ints, end: int) -> Ints:
     return lengths
 
 
+def run_numbers(starts: Ints, end: int) -> Ints:
+    """Which run each row is in."""
+    return np.arange(len(starts)).repeat(run_lengths(starts, end))
+
+
 def taking_turns(queue: Ints, most: int) -> Ints:
     """The rows that are taken, in their order, if each queue in turn gives up its first."""
     order = queue.argsort(stable=True)

@@ -41,7 +41,7 @@ def _has_many_ties(keys: Array) -> bool:
 
 @cache
 def _dealing_is_quicker() -> bool:
-    """NumPy does not say which sort it has, so the two ways are raced, once, for a millisecond."""
+    """NumPy does not say which sort it has, so the two ways are raced, once, on a few keys."""
     keys = np.sin(np.arange(_WORTH_DEALING)).view(np.uint64) << np.uint64(12)
 
     def seconds(sort: Callable[[Array], Array]) -> float:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cutline.formulas.counts import ratio
+from cutline.formulas.areas import step_precision
 from cutline.summaries.ranking import Piece, Ranking
 from cutline.summaries.search import ROUNDING
 from cutline.summaries.tally import Tally
@@ -47,14 +47,14 @@ def outline(ranking: Ranking, threshold: float | None = None, stops: int = STOPS
 
     def thinned(piece: Piece) -> tuple[Tally, Ints]:
         tally, steps = piece.tally, piece.steps()
-        precision = ratio(steps.tp, flagged := steps.tp + steps.fp)
+        precision = step_precision(steps)
         marks = [0, len(tally.score) - 1, precision.argmin(), precision.argmax()]
         if threshold is not None:
             marks.append(max(np.count_nonzero(flags(tally.score, threshold)) - 1, 0))
         spread = [
             _reaching(steps.tp, positives * shares),
             _reaching(steps.fp, negatives * shares),
-            _reaching(flagged, depths),
+            _reaching(steps.tp + steps.fp, depths),
             _reaching(steps.tp, round_recalls),
             _last_reaching(precision, _ROUND - ROUNDING),
             len(tally.score) - 1 - _reaching(tally.score[::-1], _ROUND),

@@ -29,8 +29,8 @@ class SortedColumn(NamedTuple):
         known = ~np.isnan(values) if np.isnan(values.min(initial=0)) else slice(None)
         if count is None:
             return cls(rising(values[known]), None)
-        order = falling_order(values[known])[::-1]
-        return cls(values[known][order], np.append(0, count[known][order].cumsum()))
+        order = falling_order(values := values[known])[::-1]
+        return cls(values[order], np.append(0, count[known][order].cumsum()))
 
     def rows_below(self, limits: Floats) -> Array:
         places = self.values.searchsorted(limits)

@@ -75,8 +75,7 @@ def counts_held_out(held: Floats, first: Ints) -> Counts:
     # Held-out scores may fall in the gap below the best one. A real threshold sits mid-gap.
     both = held[0] + held[1]
     flagged = both.sum(axis=1, keepdims=True) - both
-    best = np.take_along_axis(flagged, first, -1)
-    in_gap = np.abs(flagged - best) <= ROUNDING * np.abs(best)
+    in_gap = np.isclose(flagged, np.take_along_axis(flagged, first, -1), rtol=ROUNDING, atol=0)
     chosen = first + (in_gap.sum(axis=-1, keepdims=True) - np.arange(FOLDS)[:, None] % 2) // 2
     chosen = np.minimum(chosen, held.shape[-1] - 1)
     tp, fp = np.take_along_axis(held, chosen[None], -1).sum(axis=(2, 3)).mean(axis=1)

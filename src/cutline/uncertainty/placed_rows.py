@@ -61,6 +61,6 @@ class PlacedRows(RankedRows):
             rows = one_score_each(block.plan.numbered(self._rows) | {"slot": block.slots})
             sums = block.table(pieces).take(rows["slot"], axis=0).T
             parts = InMemory([block.plan.unit_sums(rows, sums, apart=True)])
-            return self.plan.gathered(parts).variances()
+            return self.plan.sampling.gathered(parts).variances()
 
         return np.hstack([*map(within, self._blocks)])

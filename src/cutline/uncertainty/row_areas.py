@@ -10,7 +10,7 @@ import numpy as np
 from cutline.formulas.counts import ratio
 from cutline.kernels.coding import code_type
 from cutline.kernels.counting import sum_into
-from cutline.summaries.parts import Columns, InMemory, Parts, in_blocks
+from cutline.summaries.parts import Columns, Parts, in_blocks
 from cutline.summaries.ranking import Ranking
 from cutline.types import Floats
 from cutline.uncertainty.areas import Areas, ScoreInfluence
@@ -64,13 +64,9 @@ class CurvePlan(NamedTuple):
 
     def sizes(self, rows: Parts[Columns]) -> Floats:
         """The effective number of units with positives, and with negatives, in each curve."""
-        units = self.gathered(rows.finer(in_blocks).map(partial(_by_class, self)))
+        units = self.sampling.gathered(rows.finer(in_blocks).map(partial(_by_class, self)))
         totals = units.parts.map(lambda x: sum_into(x.group, x.sums, x.groups)).total()
         return np.asarray(ratio(totals**2, units.variances()))
-
-    def gathered(self, parts: Parts[UnitSums]) -> Influence:
-        buckets = 1 if isinstance(parts, InMemory) else self.sampling.batches
-        return Influence.gathered(parts, buckets, self.sampling.strata)
 
 
 class RankedRows(ABC):
@@ -99,7 +95,7 @@ class RankedRows(ABC):
         self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]
     ) -> Influence:
         """What is `scattered`, gathered by unit."""
-        return self.plan.gathered(self.scattered(of_scores, *each))
+        return self.plan.sampling.gathered(self.scattered(of_scores, *each))
 
     def areas(self) -> tuple[Areas, list[Floats]]:
         """As `Areas.of` gives them, where units make the effective rows fewer."""

@@ -77,8 +77,11 @@ class Sampling(NamedTuple):
             keys = self.units if rows.groups == 1 else 0
             return UnitSums(key, rows.group, _weighted(part), rows.groups, key_count=keys)
 
-        buckets = 1 if isinstance(terms, InMemory) else self.batches
-        return Influence.gathered(terms.finer(Terms.in_blocks).map(scattered), buckets)
+        return self.gathered(terms.finer(Terms.in_blocks).map(scattered))
+
+    def gathered(self, parts: Parts[UnitSums]) -> Influence:
+        buckets = 1 if isinstance(parts, InMemory) else self.batches
+        return Influence.gathered(parts, buckets, self.strata)
 
     def variances(self, influence: Parts[Terms]) -> Floats:
         """Sums of squares over the independent rows or units: shape (quantities, groups)."""

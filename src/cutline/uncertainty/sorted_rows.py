@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cutline.kernels.ordering import block_starts, run_lengths
+from cutline.kernels.ordering import block_starts, run_numbers
 from cutline.summaries.parts import Columns, Parts
 from cutline.summaries.ranking import Place, Ranking
 from cutline.summaries.tally import Tally
@@ -50,7 +50,7 @@ class SortedRows(RankedRows):
         return self._ordered.map(scattered, self.ranking.places, *each)
 
     def variances(self, of_scores: Callable[..., ScoreInfluence], *each: Sequence[Any]) -> Floats:
-        return self.plan.gathered(self.scattered(of_scores, *each, apart=True)).variances()
+        return self.plan.sampling.gathered(self.scattered(of_scores, *each, apart=True)).variances()
 
 
 def _slots(rows: Columns, is_stop: Bools) -> Ints:
@@ -58,8 +58,7 @@ def _slots(rows: Columns, is_stop: Bools) -> Ints:
     score = rows["score"]
     entry: Ints | slice = slice(None)
     if len(score) > len(is_stop):
-        starts = block_starts(score, rows.get("group"))
-        entry = np.arange(len(starts)).repeat(run_lengths(starts, len(score)))
+        entry = run_numbers(block_starts(score, rows.get("group")), len(score))
     stop = np.zeros(len(is_stop), np.intp)
     is_stop[:-1].cumsum(out=stop[1:])
     slots: Ints = (~rows["truth"] * (is_stop[entry] + np.int8(1))).astype(np.intp)

@@ -11,7 +11,7 @@ import numpy as np
 from cutline.analysis.design.drawing import Scores, Urns
 from cutline.formulas.counts import Counts
 from cutline.formulas.registry import Metric
-from cutline.kernels.ordering import block_starts, falling_order, run_lengths
+from cutline.kernels.ordering import block_starts, falling_order, run_numbers
 from cutline.summaries.parts import Parts
 from cutline.summaries.thresholds import flags
 from cutline.types import Array, Floats, Ints
@@ -94,7 +94,7 @@ def distinct_scores(score: Array) -> tuple[Array, Ints]:
     """The distinct scores, falling, and each row's place among them."""
     order, place = falling_order(score), np.empty(len(score), np.intp)
     starts = block_starts(falling := score[order])
-    place[order] = np.arange(len(starts)).repeat(run_lengths(starts, len(score)))
+    place[order] = run_numbers(starts, len(score))
     return falling[starts], place
 
 

@@ -44,10 +44,10 @@ class Abstention(SavedRule):
         return self.labels
 
     def answers(self, rows: Rows, model: int) -> Array:
-        return np.where(self.reviews(rows, model), rows.truth, _top_class(rows, model))
+        return np.where(self.reviews(rows, model), rows.truth, _top(rows, model)[0])
 
     def reviews(self, rows: Rows, model: int) -> Bools:
-        return ~flags(_top_score(rows, model), self.value)
+        return ~flags(_top(rows, model)[1], self.value)
 
     def apply(self, columns: Sequence[Array]) -> Array:
         if not self.labels:
@@ -92,14 +92,11 @@ class Abstention(SavedRule):
 
 def top_answer(rows: Rows, model: int = 0) -> tuple[Bools, Array]:
     """Whether it is right, and its score."""
-    return _top_class(rows, model) == rows.truth, _top_score(rows, model)
+    answer, score = _top(rows, model)
+    return answer == rows.truth, score
 
 
-def _top_class(rows: Rows, model: int) -> Array:
-    score, predicted, *_ = rows.outputs[model]
-    return np.asarray(predicted if score is None else top_of(score)[0])
-
-
-def _top_score(rows: Rows, model: int) -> Array:
-    top = rows.outputs[model].top_score
-    return top_of(rows.score(model))[1] if top is None else top
+def _top(rows: Rows, model: int) -> tuple[Array, Array]:
+    """Each row's top class, and its score."""
+    score, predicted, top, _ = rows.outputs[model]
+    return (np.asarray(predicted), np.asarray(top)) if score is None else top_of(score)

@@ -12,15 +12,15 @@ from cutline.analysis.measures.wording import percent
 from cutline.analysis.rows.chances import as_chance
 from cutline.analysis.rows.subsets import right_against_wrong
 from cutline.analysis.rows.weighing import weighted
+from cutline.analysis.rules.abstention import top_answer
 from cutline.analysis.sections.section import Section
 from cutline.analysis.sections.sweep import threshold_in
 from cutline.formulas.means import errors
-from cutline.kernels.ordering import block_starts, top_of
+from cutline.kernels.ordering import block_starts
 from cutline.render.document import Block
 from cutline.render.text import number
 from cutline.sources.rows import Model, Rows
 from cutline.summaries.tally import Tally
-from cutline.types import Array, Bools
 from cutline.uncertainty.influence import Terms
 from cutline.uncertainty.reliability import Reliability
 from cutline.uncertainty.row_means import RowMeans
@@ -46,7 +46,7 @@ class CalibrationSection(Section):
         if data.layout.task == "binary":
             tally = data.outline(index, threshold_in(card)).tally
         else:
-            data, index = right_against_wrong(data, partial(_top_forecasts, index)), 0
+            data, index = right_against_wrong(data, partial(top_answer, model=index)), 0
             tally = data.outline(index, None).tally
         terms = data.small_parts.map(partial(_gaps, index, model))
         gaps = RowMeans.of(terms, sampling, sized=False)
@@ -118,12 +118,6 @@ class CalibrationSection(Section):
 
 def _share_of_hits(tally: Tally) -> float:
     return float(tally.positives.sum() / (tally.positives.sum() + tally.negatives.sum()))
-
-
-def _top_forecasts(index: int, rows: Rows) -> tuple[Bools, Array]:
-    """Whether each row's top class came true, and its score."""
-    answer, score = top_of(rows.score(index))
-    return answer == rows.truth, score
 
 
 def _gaps(index: int, model: Model, rows: Rows) -> Terms:

@@ -77,7 +77,7 @@ class Census:
                 self.unanswered[field.owner] = rows_in(batch, gaps)
                 column = take({field: column}, ~gaps)[field]
             if isinstance(column, Labels) and field == UNIT:
-                self.units = column.present()
+                self.units = column.without_absent().values
             elif isinstance(column, Labels):
                 self.labels[field] = _totals(column, self.plan.spec(field).form == "tags")
             elif field.role in SLICING_ROLES:
